@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# What every driver shares: the common options, and declaring and running steps.
+# A driver is called by a recipe's run.sh, which sets RECIPE_DIR.
+set -euo pipefail
+
+template=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=egs2/TEMPLATE/utils/parse_options.sh
+. "$template/utils/parse_options.sh"
+
+stage=0
+stop_stage=12
+work_dir=$RECIPE_DIR/work
+cores=$(env -u OMP_NUM_THREADS nproc)
+ngpu=0
+gpu_jobs=1
+dry_run=false
+list_stages=false
+options=(stage stop_stage work_dir cores ngpu gpu_jobs dry_run list_stages)
+common_usage="\
+  --stage N, --stop-stage N   the first and last stage to run (0 and 12)
+  --work-dir DIR              where everything is written
+  --cores N                   CPU cores that the running jobs share (all)
+  --ngpu N, --gpu-jobs N      GPUs for each training (0), and such trainings at once (1)
+  --list-stages, --dry-run    show the stages, or what would run and why"
+
+# Jobs start in the recipe's folder, as in Kaldi. Paths in options count from where the user is.
+caller_dir=$PWD
+absolute() { (cd "$caller_dir" && realpath -ms -- "$1"); }
+
+# existing VARIABLE OPTION: make the path in VARIABLE absolute, and stop if nothing is there.
+existing() {
+    local -n path=$1
+    path=$(absolute "$path")
+    [[ -e $path ]] || die "$2: $path does not exist"
+}
+
+check_common_options() {
+    local name
+    for name in stage stop_stage cores ngpu gpu_jobs; do
+        [[ ${!name} =~ ^(0|[1-9][0-9]*)$ ]] || die "--${name//_/-} needs a number, not '${!name}'"
+    done
+    ((ngpu <= 1)) || die "--ngpu must be 0 or 1"
+    [[ -n $work_dir ]] || die "--work-dir needs a folder"
+    work_dir=$(absolute "$work_dir")
+    cd "$RECIPE_DIR"
+    # shellcheck source=egs2/TEMPLATE/path.sh
+    . ./path.sh
+    # shellcheck source=egs2/TEMPLATE/cmd.sh
+    . ./cmd.sh
+}
+
+# The format of the plan is described in espnet_ext/recipe/plan.py.
+plan=()
+declare_in_plan() { plan+=("$#" "$@"); }
+begin_stage() { declare_in_plan stage "$@"; }
+
+# step NAME LAUNCHER COMMAND...: one job, with its own log and record.
+step() { declare_in_plan step "$1" "$2" 0 "${@:3}"; }
+gpu_step() { declare_in_plan step "$1" "$2" "$ngpu" "${@:3}"; }
+
+run_plan() {
+    local mode=run
+    if $dry_run; then mode=dry-run; fi
+    if $list_stages; then mode=list-stages; fi
+    "$ESPNET_EXT_ROOT/tools/make_venv.sh"
+    # exec, so that a signal sent to the recipe reaches the process that owns the jobs.
+    exec espnet-ext step run-plan --mode "$mode" --work-dir "$work_dir" --cores "$cores" \
+        --gpu-jobs "$gpu_jobs" --stage "$stage" --stop-stage "$stop_stage" \
+        < <(printf '%s\0' "${plan[@]}")
+}

@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# Stages 0 to 2, from downloads to checked and split data. They work on the array `corpora`.
+#
+# A corpus is either given with --data NAME=SOURCE, or comes from a provider: local/<provider>.sh,
+# where the corpus is named <provider> or <provider>_<variant>.
+# shellcheck disable=SC2154  # common.sh and the driver define the rest
+
+declare -A corpus_dir=() data=() pitch_factors=() manifests=()
+speed_factors="0.9 1.0 1.1"
+options+=(corpus_dir data speed_factors pitch_factors)
+# shellcheck disable=SC2034
+data_usage="\
+  --corpus-dir [PROVIDER=]DIR a corpus that is already on disk, so that it is not downloaded
+  --data CORPUS=SOURCE        your own corpus: Kaldi directories or Lhotse manifests
+  --speed-factors \"F...\"      speed perturbation (0.9 1.0 1.1)
+  --pitch-factors CORPUS=\"F...\"  more copies, with pitch and formants raised towards a child's"
+
+# provider_of CORPUS prints nothing if there is none.
+provider_of() {
+    local name
+    for name in "$1" "${1%_*}"; do
+        [[ -f $ESPNET_EXT_ROOT/local/$name.sh ]] && echo "$name" && return
+    done
+    return 0
+}
+
+# default_key ARRAY KEY: a value that was given without a key belongs to KEY.
+default_key() {
+    local -n array=$1
+    if [[ -n ${array[-]+given} ]]; then
+        array["$2"]=${array[-]}
+        unset 'array[-]'
+    fi
+}
+
+# check_keys ARRAY NAME...
+check_keys() {
+    local -n array=$1
+    local key
+    for key in "${!array[@]}"; do
+        one_of "$key" "${@:2}" || die "--${1//_/-} names '$key', which is not one of: ${*:2}"
+    done
+}
+
+# check_paths ARRAY
+check_paths() {
+    local -n array=$1
+    local key value
+    for key in "${!array[@]}"; do
+        value=${array[$key]}
+        if [[ -n $value ]]; then existing value "--${1//_/-}"; fi
+        array["$key"]=$value
+    done
+}
+
+check_data_options() {
+    local corpus provider factor variants
+    providers=()
+    default_key data "${corpora[0]}"
+    default_key pitch_factors "${corpora[0]}"
+    for corpus in "${corpora[@]}"; do
+        [[ $corpus =~ ^[A-Za-z0-9_]+$ ]] || die "a corpus is named with letters, digits and _: '$corpus'"
+        manifests[$corpus]=$work_dir/manifests/imported/$corpus
+        [[ -z ${data[$corpus]:-} ]] || continue
+        provider=$(provider_of "$corpus")
+        [[ -n $provider ]] || die "nothing provides the corpus '$corpus'; give --data $corpus=SOURCE"
+        # shellcheck source=/dev/null
+        . "$ESPNET_EXT_ROOT/local/$provider.sh"
+        one_of "$corpus" "${variants[@]}" || die "unknown corpus '$corpus'; choose from: ${variants[*]}"
+        manifests[$corpus]=$work_dir/manifests/$provider/$corpus
+        one_of "$provider" "${providers[@]}" || providers+=("$provider")
+    done
+    default_key corpus_dir "${providers[0]:-none}"
+    check_paths corpus_dir
+    check_paths data
+    for factor in $speed_factors ${pitch_factors[*]}; do
+        [[ $factor =~ ^(0\.[5-9][0-9]*|1(\.[0-9]*)?)$ ]] || die "a factor is from 0.5 to 2, not '$factor'"
+    done
+}
+
+declare_downloads() {
+    local provider can_download terms
+    for provider in "${providers[@]}"; do
+        [[ -z ${corpus_dir[$provider]:-} ]] || continue
+        # shellcheck source=/dev/null
+        . "$ESPNET_EXT_ROOT/local/$provider.sh"
+        $can_download || $list_stages || die "give --corpus-dir $provider=DIR. $terms"
+        corpus_dir[$provider]=$work_dir/downloads/$provider
+        # Not through the cluster, whose nodes are often offline.
+        step "download.$provider" run.pl espnet-ext step download "$provider" "out:${corpus_dir[$provider]}"
+    done
+}
+
+declare_manifests() {
+    local provider corpus
+    for provider in "${providers[@]}"; do
+        step "manifests.$provider" "$train_cmd" espnet-ext step manifests "$provider" \
+            "in:${corpus_dir[$provider]}" "out:$work_dir/manifests/$provider"
+    done
+    for corpus in "${corpora[@]}"; do
+        [[ -z ${data[$corpus]:-} ]] || step "import.$corpus" "$train_cmd" espnet-ext step import-source \
+            "in:${data[$corpus]}" "out:${manifests[$corpus]}"
+    done
+}
+
+# declare_preparation TARGET...
+declare_preparation() {
+    local corpus factor flags
+    for corpus in "${corpora[@]}"; do
+        flags=()
+        for factor in $speed_factors; do flags+=(--speed "$factor"); done
+        for factor in ${pitch_factors[$corpus]:-}; do flags+=(--pitch "$factor"); done
+        if one_of "$corpus" "$@"; then flags+=(--target); fi
+        step "prepare.$corpus" "$train_cmd" espnet-ext step prepare "${flags[@]}" \
+            "in:${manifests[$corpus]}" "listed:${manifests[$corpus]}/audio_files" "out:$work_dir/data/$corpus"
+    done
+}

@@ -1,0 +1,2 @@
+sample_rate: 16000
+num_bins: 40

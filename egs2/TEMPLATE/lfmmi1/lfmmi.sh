@@ -1,0 +1,169 @@
+#!/usr/bin/env bash
+# The stages of the LF-MMI recipes. This script only declares steps; run_plan runs the stale ones.
+# shellcheck disable=SC2154  # options.sh defines the *_config variables by name
+# shellcheck source=egs2/TEMPLATE/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
+# shellcheck source=egs2/TEMPLATE/data.sh
+. "$template/data.sh"
+# shellcheck source=egs2/TEMPLATE/lfmmi1/options.sh
+. "$template/lfmmi1/options.sh"
+set -f # lists of names are split at spaces, never expanded as patterns
+
+parse_options "$@"
+check_common_options
+resolve_systems
+check_data_options
+check_lfmmi_options
+
+exp=$work_dir/exp
+extractor=${shared_model:-$exp/ivector}/ivector.safetensors
+wants() { one_of "$1" "${system_list[@]}"; }
+
+# train NAME OVERLAY SOURCE CORPUS...: a network in exp/NAME, started from SOURCE unless that is ''.
+train() {
+    local name=$1 overlay=$2 source=$3 corpus flags=() ivector_dir
+    for corpus in "${@:4}"; do
+        ivector_dir=in:$work_dir/ivectors/$corpus
+        [[ $ivectors != none ]] || ivector_dir=""
+        flags+=(--corpus "$corpus" "$( (($# > 4)) && echo "${weight[$corpus]}" || echo 1)")
+        flags+=("in:$work_dir/dump/$corpus" "in:$work_dir/lang/$corpus" "$ivector_dir")
+    done
+    # shellcheck disable=SC2086  # train_args is a list
+    gpu_step "train.${name//\//.}" "$cuda_cmd" espnet-ext step train-lfmmi \
+        --config "in:$train_config" ${overlay:+--config "in:$overlay"} "${flags[@]}" \
+        --network "out:$exp/$name/network" --output_dir "$exp/$name/train" \
+        ${source:+--transfer_from "in:$source"} --engine "$engine" --ngpu "$ngpu" $train_args
+}
+
+# Sets the array `others` to every corpus but this one.
+corpora_except() {
+    local corpus
+    others=()
+    for corpus in "${corpora[@]}"; do [[ $corpus == "$1" ]] || others+=("$corpus"); done
+}
+
+# Calls FUNCTION SYSTEM TARGET for every pair that is scored.
+for_each_result() {
+    local system target
+    for target in "${target_list[@]}"; do
+        for system in "${system_list[@]}"; do
+            [[ $system == "transfer_$target" ]] || "$1" "$system" "$target"
+        done
+    done
+}
+
+network_of() { [[ $1 == multitask ]] && echo "$exp/multitask/network" || echo "$exp/$1/$2/network"; }
+
+begin_stage 0 "Check the set-up, download"
+step check run.pl espnet-ext step check-lfmmi --engine "$engine" --features "in:$features_config" \
+    --train "in:$train_config" --overlay "in:$multitask_config" --overlay "in:$adapt_config" \
+    --config lang "in:$lang_config" --config lm "in:$lm_config" \
+    --config ivector "in:$ivector_config" --config decode "in:$decode_config"
+declare_downloads
+
+begin_stage 1 "Lhotse manifests"
+declare_manifests
+
+begin_stage 2 "Check, split and perturb"
+declare_preparation "${target_list[@]}"
+
+begin_stage 3 "Features and i-vectors"
+dumps=()
+for corpus in "${corpora[@]}"; do
+    step "features.$corpus" "$train_cmd" espnet-ext step features "in:$features_config" \
+        "in:$work_dir/data/$corpus" "listed:${manifests[$corpus]}/audio_files" "out:$work_dir/dump/$corpus"
+    dumps+=("in:$work_dir/dump/$corpus")
+done
+if [[ $ivectors != none ]]; then
+    [[ -n $shared_model ]] || step ivector_extractor "$train_cmd" espnet-ext step ivector-extractor \
+        "in:$ivector_config" "${dumps[@]}" "out:$extractor"
+    for corpus in "${corpora[@]}"; do
+        step "ivectors.$corpus" "$train_cmd" espnet-ext step ivectors --per "$ivectors" \
+            "in:$extractor" "in:$work_dir/dump/$corpus" "out:$work_dir/ivectors/$corpus"
+    done
+fi
+
+begin_stage 4 "Units, training graphs and word LMs"
+for corpus in "${corpora[@]}"; do
+    step "lang.$corpus" "$train_cmd" espnet-ext step lang "in:$lang_config" "in:$work_dir/data/$corpus" \
+        "in:$work_dir/dump/$corpus" "out:$work_dir/lang/$corpus" \
+        ${lexicon[$corpus]:+--lexicon "in:${lexicon[$corpus]}"}
+done
+for target in "${target_list[@]}"; do
+    texts=()
+    for corpus in $target ${lm_sources[$target]:-}; do texts+=("in:$work_dir/data/$corpus/train/text"); done
+    step "word_lm.$target" "$train_cmd" espnet-ext step word-lm "in:$lm_config" "${texts[@]}" \
+        "out:$work_dir/lm/$target.arpa" ${lexicon[$target]:+--lexicon "in:${lexicon[$target]}"} \
+        ${arpa[$target]:+--arpa "in:${arpa[$target]}"}
+done
+
+begin_stage 5 "Monolingual models"
+for corpus in "${corpora[@]}"; do
+    is_source=false
+    if wants "transfer_$corpus" && [[ ${target_list[*]} != "$corpus" ]]; then is_source=true; fi
+    if $is_source || { wants mono && one_of "$corpus" "${target_list[@]}"; }; then
+        train "mono/$corpus" "" "" "$corpus"
+    fi
+done
+
+begin_stage 6 "Multi-task model"
+if wants multitask || { wants mltl && [[ -z $shared_model ]]; }; then
+    train multitask "$multitask_config" "" "${corpora[@]}"
+fi
+
+begin_stage 7 "Leave-one-out models"
+for target in "${target_list[@]}"; do
+    corpora_except "$target"
+    if wants mltl_olo; then train "without/$target" "$multitask_config" "" "${others[@]}"; fi
+done
+
+begin_stage 8 "Pairwise transfer"
+for target in "${target_list[@]}"; do
+    corpora_except "$target"
+    for corpus in "${others[@]}"; do
+        if wants "transfer_$corpus"; then
+            train "transfer_$corpus/$target" "$adapt_config" "$exp/mono/$corpus/network" "$target"
+        fi
+    done
+done
+
+begin_stage 9 "Two-step adaptation"
+for target in "${target_list[@]}"; do
+    if wants mltl; then
+        train "mltl/$target" "$adapt_config" "${shared_model:-$exp/multitask/network}" "$target"
+    fi
+    if wants mltl_olo; then
+        train "mltl_olo/$target" "$adapt_config" "$exp/without/$target/network" "$target"
+    fi
+done
+
+begin_stage 10 "Decoding graphs"
+for target in "${target_list[@]}"; do
+    step "graph.$target" "$train_cmd" espnet-ext step graph "in:$work_dir/lang/$target/units.json" \
+        "in:$work_dir/lm/$target.arpa" "out:$work_dir/graph/$target" \
+        ${lexicon[$target]:+--lexicon "in:${lexicon[$target]}"}
+done
+
+begin_stage 11 "Decode"
+decode() {
+    local flags=(--corpus "$2" --network "in:$(network_of "$1" "$2")" --graph "in:$work_dir/graph/$2")
+    [[ $ivectors == none ]] || flags+=(--ivectors "in:$work_dir/ivectors/$2")
+    step "decode.$1.$2" "$decode_cmd" espnet-ext step decode "in:$decode_config" "out:$exp/$1/$2/decode" \
+        "${flags[@]}" --data "in:$work_dir/data/$2" --dump "in:$work_dir/dump/$2" --engine "$engine"
+}
+for_each_result decode
+
+begin_stage 12 "Score and export"
+runs=()
+export_model() {
+    local parts=("in:$(network_of "$1" "$2")" "in:$work_dir/graph/$2")
+    [[ $ivectors == none ]] || parts+=("in:$extractor")
+    step "export.$1.$2" run.pl espnet-ext step export "$2" "in:$exp/$1/$2/decode/search.json" \
+        "${parts[@]}" "out:$exp/$1/$2/model"
+    runs+=(--run "$1" "$2" "in:$work_dir/data/$2" "in:$exp/$1/$2/decode" "in:$exp/$1/$2/model")
+}
+for_each_result export_model
+step results run.pl espnet-ext step results --baseline mono "${runs[@]}" \
+    "out:$exp/results.json" "out:$exp/RESULTS.md"
+
+run_plan

@@ -1,0 +1,3 @@
+from espnet_ext.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The `espnet-ext` command. Each subcommand is a module with a `command`, imported on demand."""
+
+import importlib
+import sys
+
+import click
+
+from espnet_ext import __version__
+from espnet_ext.errors import InputError, unknown_name
+
+
+class LazyGroup(click.Group):
+    """Finds the subcommand `a-b` as `command` in the module `a_b` of `package`."""
+
+    def __init__(self, name: str, package: str, summaries: dict[str, str], about: str) -> None:
+        super().__init__(name, help=about, context_settings={"help_option_names": ["-h", "--help"]})
+        self._package, self._summaries = package, summaries
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in self._summaries:
+            raise click.UsageError(unknown_name("command", cmd_name, self._summaries))
+        return importlib.import_module(f"{self._package}.{cmd_name.replace('-', '_')}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self._summaries.items()))
+
+
+_COMMANDS = {
+    "transcribe": "Turn audio into text with a trained model.",
+    "align": "Find the times and confidences of a transcript's words and phones.",
+    "score": "Compare hypotheses with references: WER and CER.",
+    "doctor": "Check versions, devices and engines.",
+    "install-k2": "Install the build of k2 that fits the installed torch.",
+    "step": "Run one step of a recipe.",
+}
+
+
+def main() -> None:
+    about = "Train and use speech recognisers from little transcribed speech."
+    group = click.version_option(__version__)(LazyGroup("espnet-ext", __name__, _COMMANDS, about))
+    try:
+        group.main(prog_name="espnet-ext")
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")

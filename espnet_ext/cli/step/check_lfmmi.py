@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import FILE, engine_option
+from espnet_ext.config import load
+from espnet_ext.errors import InputError
+from espnet_ext.features.ivector_training import IvectorConfig
+from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.lfmmi.decode import DecodeConfig
+from espnet_ext.lfmmi.lang import LangConfig
+from espnet_ext.lfmmi.self_test import check_engine
+from espnet_ext.lfmmi.word_lm import WordLmConfig
+
+_CONFIGS = {"lang": LangConfig, "lm": WordLmConfig, "ivector": IvectorConfig, "decode": DecodeConfig}
+
+
+@click.command()
+@click.option("--features", type=FILE, required=True)
+@click.option("--train", type=FILE, required=True)
+@click.option("--overlay", "overlays", type=FILE, multiple=True)
+@click.option("--config", "configs", type=(click.Choice(list(_CONFIGS)), FILE), multiple=True)
+@engine_option
+def command(
+    features: Path,
+    train: Path,
+    overlays: tuple[Path, ...],
+    configs: tuple[tuple[str, Path], ...],
+    engine: str,
+) -> None:
+    extractor = load(SpectralFeatures, features)
+    for kind, path in configs:
+        load(_CONFIGS[kind], path)
+    check_engine(engine, "cpu")
+    from espnet_ext.tasks.lfmmi import LfmmiTask  # last, as it takes seconds
+
+    for files in ([train], *([train, overlay] for overlay in overlays)):
+        args = LfmmiTask.parse(files)
+        try:
+            LfmmiTask.check(args, extractor)
+        except InputError as error:
+            raise InputError(f"{files[-1]}: {error}") from None

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import FILE, FOLDER, PATH
+from espnet_ext.config import load
+from espnet_ext.lfmmi.lang import LangConfig, write_lang
+
+
+@click.command()
+@click.argument("config", type=FILE)
+@click.argument("data", type=FOLDER)
+@click.argument("dump", type=FOLDER)
+@click.argument("output", type=PATH)
+@click.option("--lexicon", type=FILE)
+def command(config: Path, data: Path, dump: Path, output: Path, lexicon: Path | None) -> None:
+    write_lang(data, dump, lexicon, load(LangConfig, config), output)

@@ -1,0 +1,37 @@
+import sys
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import PATH
+from espnet_ext.files import read_text
+from espnet_ext.recipe.plan import parse_plan
+from espnet_ext.recipe.runner import Runner
+from espnet_ext.recipe.signals import exit_on_signals
+from espnet_ext.scoring.markdown import DETAILS_HEADING
+
+
+@click.command()
+@click.option("--work-dir", type=PATH, required=True)
+@click.option("--stage", type=int, required=True)
+@click.option("--stop-stage", type=int, required=True)
+@click.option("--cores", type=click.IntRange(1), required=True)
+@click.option("--gpu-jobs", type=click.IntRange(1), required=True)
+@click.option("--mode", type=click.Choice(["run", "dry-run", "list-stages"]), default="run")
+def command(
+    work_dir: Path, stage: int, stop_stage: int, cores: int, gpu_jobs: int, mode: str
+) -> None:
+    plan = parse_plan(sys.stdin.buffer.read())
+    if mode == "list-stages":
+        for number, title in plan.titles.items():
+            click.echo(f"{number:2} {title}")
+        return
+    exit_on_signals()
+    runner = Runner(plan, work_dir.absolute(), stage, stop_stage, cores, gpu_jobs)
+    if mode == "dry-run":
+        runner.dry_run()
+        return
+    runner.run()
+    if stop_stage >= max(plan.titles):
+        results = work_dir / "exp" / "RESULTS.md"
+        click.echo("\n" + read_text(results).partition(DETAILS_HEADING)[0] + f"More in {results}")

@@ -1,0 +1,1 @@
+"""One module for each corpus: `download` where it may be fetched, and `prepare`."""

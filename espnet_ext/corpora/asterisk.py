@@ -1,0 +1,81 @@
+"""Asterisk's telephone prompts: one voice in each of five languages (CC BY-SA 3.0, CC BY 3.0)."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from espnet_ext.corpora.download import fetch_debian_packages, fetch_tarball
+from espnet_ext.data.manifests import whole_file_cut, write_parts
+from espnet_ext.data.splits import linked_groups, stable_fraction
+from espnet_ext.errors import InputError
+from espnet_ext.files import read_lines
+from espnet_ext.text.normalize import spoken_form
+
+LANGUAGES = ("en", "es", "fr", "it", "ru")
+_URL = (
+    "https://downloads.asterisk.org/pub/telephony/sounds/releases/"
+    "asterisk-core-sounds-{}-wav-1.6.1.tar.gz"
+)
+# Sound effects, remarks, and symbols or numbers that could be read aloud in several ways.
+_NOT_VERBATIM = re.compile(r"[\[(<*#@=+$/]|\d[.,]?\d|\d[^\W\d]|[^\W\d]\d")
+_TEST_SHARE = _DEV_SHARE = 0.12
+
+
+def download(destination: Path) -> None:
+    packages = [f"asterisk-core-sounds-{each}{kind}" for each in LANGUAGES for kind in ("", "-wav")]
+    if not fetch_debian_packages(packages, destination):
+        for language in LANGUAGES:
+            fetch_tarball(_URL.format(language), destination / language)
+
+
+def prepare(corpus_dir: Path, manifests: Path) -> None:
+    folders = {language: _locate(corpus_dir, language) for language in LANGUAGES}
+    texts = {language: _read_prompts(listing) for language, (listing, _) in folders.items()}
+    part_of = _assign_parts(texts)
+    for language, (_, audio) in folders.items():
+        parts = defaultdict(list)
+        for key, text in texts[language].items():
+            if (path := audio / f"{key}.wav").exists():
+                name = f"{language}-{key.replace('/', '_')}"
+                parts[part_of[key]].append(whole_file_cut(name, path, text=text, speaker=language))
+        write_parts(manifests / f"asterisk_{language}", parts)
+
+
+def _locate(corpus_dir: Path, language: str) -> tuple[Path, Path]:
+    """The transcripts and the audio folder, in Debian's layout or in the release's."""
+    listing = min(corpus_dir.rglob(f"core-sounds-{language}.txt*"), default=None)
+    if listing is None:
+        raise InputError(f"{corpus_dir} does not hold core-sounds-{language}.txt")
+    voices = corpus_dir.glob(f"usr/share/asterisk/sounds/{language}_*")
+    return listing, min(voices, default=listing.parent)
+
+
+def _read_prompts(listing: Path) -> dict[str, str]:
+    written = defaultdict(list)
+    for _, line in read_lines(listing):
+        key, _, text = line.partition(":")
+        if not key.startswith(";"):
+            written[key].append(text)
+
+    def spell(digit: re.Match[str]) -> str:
+        return "".join(written.get(f"digits/{digit[0]}", [digit[0]])[:1])
+
+    prompts = {
+        key: spoken_form(re.sub(r"\d", spell, texts[0]))
+        for key, texts in written.items()
+        if len(texts) == 1 and not _NOT_VERBATIM.search(texts[0])
+    }
+    return {key: text for key, text in prompts.items() if text}
+
+
+def _assign_parts(texts: dict[str, dict[str, str]]) -> dict[str, str]:
+    """A key, and every key that reads the same in any language, go to one part everywhere."""
+    same_text = defaultdict(list)
+    for prompts in texts.values():
+        for key, text in prompts.items():
+            same_text[text].append(key)
+    draws = {key: stable_fraction(name) for key, name in linked_groups(same_text.values()).items()}
+    return {
+        key: "test" if draw < _TEST_SHARE else "dev" if draw < _TEST_SHARE + _DEV_SHARE else "train"
+        for key, draw in draws.items()
+    }

@@ -1,0 +1,43 @@
+"""speechocean762 (Zhang et al., 2021): English read by Mandarin-speaking children and adults."""
+
+from pathlib import Path
+
+from lhotse.cut.data import DataCut
+
+from espnet_ext.corpora.download import fetch_tarball, find_inside
+from espnet_ext.data.kaldi_dir import read_kaldi_dir
+from espnet_ext.data.manifests import write_parts
+from espnet_ext.text.lexicon import Lexicon
+
+_URL = "https://www.openslr.org/resources/101/speechocean762.tar.gz"
+_OLDEST_CHILD = 15
+
+
+def download(destination: Path) -> None:
+    fetch_tarball(_URL, destination)
+
+
+def prepare(corpus_dir: Path, manifests: Path) -> None:
+    root = find_inside(corpus_dir, "resource/lexicon.txt", "speechocean762")
+    train, test = (_by_age(read_kaldi_dir(root / part, manifests)) for part in ("train", "test"))
+    tests = {f"test_{group}": cuts for group, cuts in test.items()}
+    lexicon = _without_stress(Lexicon.read(root / "resource" / "lexicon.txt"))
+    for group, cuts in train.items():
+        write_parts(manifests / f"speechocean762_{group}", {"train": cuts, **tests})
+        lexicon.write(manifests / f"speechocean762_{group}" / "lexicon.txt")
+
+
+def _by_age(cuts: list[DataCut]) -> dict[str, list[DataCut]]:
+    groups: dict[str, list[DataCut]] = {"child": [], "adult": []}
+    for cut in cuts:
+        groups["child" if int(cut.supervisions[0].age) <= _OLDEST_CHILD else "adult"].append(cut)
+    return groups
+
+
+def _without_stress(lexicon: Lexicon) -> Lexicon:
+    return Lexicon(
+        {
+            word: sorted({tuple(phone.rstrip("012") for phone in each) for each in known})
+            for word, known in lexicon.entries.items()
+        }
+    )

@@ -1,0 +1,1 @@
+"""Audio, Kaldi tables and Lhotse manifests: reading, checking and splitting."""

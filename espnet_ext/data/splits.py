@@ -1,0 +1,62 @@
+"""Splits that are the same on every machine and share no sentence."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+
+from lhotse.cut.data import DataCut
+
+from espnet_ext.text.normalize import spoken_form
+
+_MIN_SPEAKERS = 5  # with fewer, holding one out would cost too much of the training set
+
+
+def stable_fraction(name: str) -> float:
+    """A number in [0, 1) that depends only on `name`."""
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big") / 2**64
+
+
+def sentence_of(cut: DataCut) -> str:
+    return spoken_form(cut.supervisions[0].text or "")
+
+
+def speaker_of(cut: DataCut) -> str:
+    return cut.supervisions[0].speaker or cut.id
+
+
+def linked_groups(links: Iterable[Iterable[str]]) -> dict[str, str]:
+    """Map each name to the smallest name that it is linked with, directly or not."""
+    parents: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while parents.setdefault(name, name) != name:
+            name = parents[name]
+        return name
+
+    for names in links:
+        roots = {root(name) for name in names}
+        parents |= dict.fromkeys(roots, min(roots))
+    return {name: root(name) for name in list(parents)}
+
+
+def hold_out(cuts: list[DataCut], share: float) -> tuple[list[DataCut], list[DataCut]]:
+    """Return (kept, held out): whole speakers where there are enough, else whole sentences.
+
+    What a held-out speaker says that a kept one says too goes into neither list.
+    """
+    speakers = Counter(map(speaker_of, cuts))
+    if _MIN_SPEAKERS <= len(speakers) < len(cuts):
+        kept, held = _split(cuts, list(map(speaker_of, cuts)), share)
+        known = set(map(sentence_of, kept))
+        if novel := [cut for cut in held if sentence_of(cut) not in known]:
+            return kept, novel
+    return _split(cuts, list(map(sentence_of, cuts)), share)
+
+
+def _split(
+    cuts: list[DataCut], groups: list[str], share: float
+) -> tuple[list[DataCut], list[DataCut]]:
+    names = sorted(set(groups), key=stable_fraction)
+    chosen = set(names[: max(1, round(share * len(names)))])
+    pairs = list(zip(cuts, groups, strict=True))
+    return [c for c, g in pairs if g not in chosen], [c for c, g in pairs if g in chosen]

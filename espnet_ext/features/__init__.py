@@ -1,0 +1,1 @@
+"""Filterbanks, subband centroids, i-vectors and augmentation."""

@@ -1,0 +1,89 @@
+"""Forced alignment: when each word and phone was said, and how well it matches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from espnet_ext.data.time_marks import Span
+from espnet_ext.errors import InputError, examples
+from espnet_ext.features.spectral import FRAME_SHIFT_SECONDS
+from espnet_ext.lfmmi.engines import Scores, load_engine
+from espnet_ext.lfmmi.graph import Graph
+from espnet_ext.lfmmi.phone_lm import PhoneFsa
+from espnet_ext.lfmmi.search import best_path
+from espnet_ext.lfmmi.topology import Topology, compile_fst
+from espnet_ext.lfmmi.transcripts import PhoneArc, phone_lattice
+from espnet_ext.lfmmi.units import Units
+from espnet_ext.nets import SUBSAMPLING
+from espnet_ext.text.lexicon import Lexicon
+
+MAX_SECONDS = 600.0
+_FRAME_SECONDS = SUBSAMPLING * FRAME_SHIFT_SECONDS
+_BEAMS = (40.0, 1e9)  # the second prunes nothing, for a reading far from its transcript
+_LOOP_LEAK = 1e-5  # keeps the phone loop on the fast kernel
+
+
+class Alignment(NamedTuple):
+    words: list[Span]
+    phones: list[Span]  # without silence
+
+
+class Aligner:
+    """A phone's confidence is its highest posterior within its span when any phone may follow any.
+
+    That is a goodness of pronunciation (Witt and Young, 2000), which no LM or transcript flatters.
+    A word's confidence is the mean of its phones'.
+    """
+
+    def __init__(self, units: Units, lexicon: Lexicon) -> None:
+        self._units, self._lexicon, self._topology = units, lexicon, Topology(units)
+        loop = PhoneFsa([(0, 0, phone, -np.log(len(units.labels))) for phone in units.labels], {0: 0})
+        self._phone_loop = Graph.from_text(self._topology.expand_fsa(loop))
+        self._phone_of_pdf = np.repeat([name for name, _, _ in units.contexts], 2)
+
+    def __call__(self, scores: np.ndarray, words: Sequence[str]) -> Alignment:
+        if len(scores) * _FRAME_SECONDS > MAX_SECONDS + 1:
+            raise InputError(f"alignment takes at most {MAX_SECONDS:.0f} s; cut it into segments")
+        arcs, pdfs = self._best_arcs(scores, words)
+        rows, length = torch.from_numpy(scores), torch.tensor([len(scores)])
+        batch = Scores(rows, torch.zeros_like(length), length)
+        posteriors = load_engine("native").shared_graph(self._phone_loop, batch, _LOOP_LEAK)
+        edges = [*np.flatnonzero(np.array(pdfs) % 2 == 0).tolist(), len(pdfs)]
+        by_word: list[list[Span]] = [[] for _ in words]
+        for arc, start, end in zip(arcs, edges[:-1], edges[1:], strict=True):
+            if arc.word is not None:
+                own = posteriors.occupancy[start:end].numpy()[:, self._phone_of_pdf == arc.phone.name]
+                times = start * _FRAME_SECONDS, end * _FRAME_SECONDS
+                by_word[arc.word].append(Span(arc.phone.name, *times, min(float(own.sum(1).max()), 1)))
+        word_spans = [
+            Span(word, own[0].start, own[-1].end, float(np.mean([p.confidence for p in own])))
+            for word, own in zip(words, by_word, strict=True)
+        ]
+        return Alignment(word_spans, [phone for own in by_word for phone in own])
+
+    def _best_arcs(
+        self, scores: np.ndarray, words: Sequence[str]
+    ) -> tuple[list[PhoneArc], list[int]]:
+        known = self._units.names
+        if foreign := [w for w in words if not any(map(known.issuperset, self._lexicon.pronounce(w)))]:
+            raise InputError(f"the model lacks the phones of {examples(foreign)}; give --lexicon")
+        lattice = phone_lattice(words, self._lexicon, self._units.word_positions)
+        arcs = [
+            (node, arc)
+            for node, leaving in enumerate(lattice.arcs)
+            for arc in leaving
+            if arc.phone.name in known
+        ]
+        rows: list[tuple[float, ...]] = [
+            (node, arc.target, self._units.labels[arc.phone], number, -np.log(arc.probability))
+            for number, (node, arc) in enumerate(arcs, 1)
+        ]
+        rows += [(node, -np.log(probability)) for node, probability in lattice.final.items()]
+        graph = self._topology.expand(compile_fst(rows))
+        for beam in _BEAMS if len(scores) else ():
+            path = best_path(graph, scores, beam, 2**31 - 1)
+            if path.is_complete:
+                return [arcs[number - 1][1] for number in path.labels], path.pdfs
+        raise InputError("the transcript has more phones than the audio has frames")

@@ -1,0 +1,67 @@
+"""The corpora of one training run, merged into the tables that ESPnet's loader reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.config import require
+from espnet_ext.data.archives import read_archive
+from espnet_ext.data.tables import read_table, write_table
+from espnet_ext.files import read_json, read_text
+from espnet_ext.lfmmi.graph import Graph
+from espnet_ext.lfmmi.units import Units
+
+_TABLE_TYPES = {"speech": "kaldi_ark", "numerator": "kaldi_ark", "ivector": "kaldi_ark"}
+
+
+@dataclass(frozen=True)
+class TrainingCorpus:
+    """`dump`, `lang` and `ivectors` are the folders that stages 3 and 4 write."""
+
+    name: str
+    weight: float
+    dump: str
+    lang: str
+    ivectors: str | None = None
+
+    def __post_init__(self) -> None:
+        require(self.weight > 0, f"the weight of {self.name} must be positive")
+
+    def folders(self, part: str) -> dict[str, Path]:
+        folders = {"speech": self.dump, "numerator": self.lang, "ivector": self.ivectors}
+        return {name: Path(folder) / part for name, folder in folders.items() if folder}
+
+    def features(self) -> dict[str, Any]:
+        return read_json(Path(self.dump) / "features.json")
+
+    def ivector_size(self) -> int:
+        if not self.ivectors:
+            return 0
+        return len(next(iter(read_archive(Path(self.ivectors, "dev", "ivectors.scp")).values())))
+
+    def num_pdfs(self) -> int:
+        return Units.read(Path(self.lang) / "units.json").num_pdfs
+
+    def den_graph(self) -> Graph:
+        return Graph.from_text(read_text(Path(self.lang) / "den.fst.txt"))
+
+
+def merge_tables(
+    corpora: Sequence[TrainingCorpus], part: str, output: Path
+) -> tuple[list[tuple[str, str, str]], str]:
+    """Return ESPnet's (path, name, type) triples and its shape file."""
+    merged: dict[str, dict[str, str]] = {}
+    for index, corpus in enumerate(corpora):
+        folders = corpus.folders(part)
+        tables = {name: read_table(next(path.glob("*.scp"))) for name, path in folders.items()}
+        tables["shape"] = read_table(folders["speech"] / "speech_shape")
+        tables["corpus"] = dict.fromkeys(tables["numerator"], str(index))
+        for name, table in tables.items():
+            rows = {f"{corpus.name}/{key}": table[key] for key in tables["numerator"]}
+            merged.setdefault(name, {}).update(rows)
+    for name, table in merged.items():
+        write_table(output / name, table)
+    names = [name for name in merged if name != "shape"]
+    triples = [(str(output / name), name, _TABLE_TYPES.get(name, "text_int")) for name in names]
+    return triples, str(output / "shape")

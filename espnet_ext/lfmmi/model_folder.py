@@ -1,0 +1,38 @@
+"""The self-contained folder of a trained LF-MMI recogniser. It holds no pickled code."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.errors import InputError
+from espnet_ext.files import files_under, read_json, write_json
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+
+
+def export_model(corpus: str, search: Path, parts: list[Path], output: Path) -> None:
+    """Copy the files in `parts` side by side. The manifest comes last, and marks it complete."""
+    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir(parents=True)
+    for part in parts:
+        for file in files_under(part):
+            shutil.copyfile(file, output / file.name)
+    options = {key: value for key, value in read_json(search).items() if key != "dev_wer"}
+    manifest = {"format": FORMAT_VERSION, "method": "lfmmi", "corpus": corpus, "search": options}
+    write_json(output / MANIFEST, manifest)
+
+
+def read_manifest(directory: Path) -> dict[str, Any]:
+    if not (directory / MANIFEST).is_file():
+        raise InputError(
+            f"{directory} is not a model folder: it has no {MANIFEST}. "
+            "Stage 12 writes one as exp/<system>/<corpus>/model"
+        )
+    manifest = read_json(directory / MANIFEST)
+    if manifest.get("format") != FORMAT_VERSION:
+        raise InputError(
+            f"{directory} has model format {manifest.get('format')}, and this release reads "
+            f"format {FORMAT_VERSION}; upgrade espnet_ext"
+        )
+    return manifest

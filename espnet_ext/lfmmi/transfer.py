@@ -1,0 +1,45 @@
+"""Starting an acoustic network from the layers of a trained one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from espnet_ext.config import require
+from espnet_ext.files import read_json
+from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.progress import note
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Attributes:
+    lr_factor: copied layers learn at this share of the rate.
+    keep_head: also copy the target's head, where the source was trained on that corpus.
+    """
+
+    lr_factor: float = 0.25
+    keep_head: bool = False
+
+    def __post_init__(self) -> None:
+        require(self.lr_factor >= 0, "lr_factor cannot be negative")
+
+    def __call__(
+        self, source: Path, network: AcousticNetwork, features: dict[str, Any]
+    ) -> list[nn.Parameter]:
+        """Copy from the network or model folder `source`, and return the copied parameters."""
+        trained_on = read_json(source / "features.json")
+        require(trained_on == features, f"{source} needs the features {trained_on}, not {features}")
+        trained = AcousticNetwork.load(source)
+        theirs, ours = trained.layout["encoder_conf"], network.layout["encoder_conf"]
+        keys = sorted((theirs.keys() | ours.keys()) - {"dropout"})
+        different = {key: theirs.get(key) for key in keys if theirs.get(key) != ours.get(key)}
+        require(not different, f"{source} has another encoder_conf: {different}")
+        pairs: list[tuple[nn.Module, nn.Module]] = [(trained.encoder, network.encoder)]
+        kept = [name for name in network.corpora if self.keep_head and name in trained.corpora]
+        pairs += [(trained.head(name), network.head(name)) for name in kept]
+        for old, new in pairs:
+            new.load_state_dict(old.state_dict())
+        note(f"copied the shared layers of {source}; the head is {'kept' if kept else 'new'}")
+        return [parameter for _, new in pairs for parameter in new.parameters()]

@@ -1,0 +1,3 @@
+"""Networks, free of any objective."""
+
+SUBSAMPLING = 3  # input frames for each output frame of a chain model

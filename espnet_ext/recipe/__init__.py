@@ -1,0 +1,1 @@
+"""Running a recipe: its plan, step records and the job launcher."""

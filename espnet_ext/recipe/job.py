@@ -1,0 +1,118 @@
+"""One running step: its launcher process, its log and its progress bar."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tqdm import tqdm
+
+from espnet_ext.errors import InputError
+from espnet_ext.progress import last_progress, notices
+from espnet_ext.recipe.plan import Step
+
+_TAIL_BYTES = 1 << 16
+_TAIL_LINES = 15
+_PLAIN_REPORT_SECONDS = 30  # without a terminal, as under nohup
+_BAR = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed}, {remaining} left"
+
+
+def launch_command(step: Step, log: Path, threads: int) -> list[str]:
+    resources = ["--num-threads", str(threads), *(["--gpu", str(step.gpus)] if step.gpus else [])]
+    # Every library here, from torch to OpenBLAS, obeys this variable.
+    words = ["env", f"OMP_NUM_THREADS={threads}", *step.command]
+    return [*step.launcher, *resources, str(log), *map(_for_launcher, words)]
+
+
+def _for_launcher(word: str) -> str:
+    """Launchers hand a word without white space to bash as it is, and quote others unsafely."""
+    if not re.search(r"\s", word):
+        return shlex.quote(word)
+    plain = re.compile(rb"[\w/.=:,+-]")
+    octets = (bytes([octet]) for octet in os.fsencode(word))
+    return "$'" + "".join(o.decode() if plain.match(o) else f"\\x{o.hex()}" for o in octets) + "'"
+
+
+class Job:
+    def __init__(self, step: Step, log: Path, threads: int, lock: int) -> None:
+        self.step, self.log, self.threads = step, log, threads
+        self._started = self._reported = time.monotonic()
+        self._bar: tqdm | None = None
+        if log.exists():
+            log.replace(log.with_suffix(".log.previous"))
+        log.parent.mkdir(parents=True, exist_ok=True)
+        self._launcher_log = log.with_name(f".{log.name}.launcher")
+        with open(self._launcher_log, "wb") as output:
+            # The launcher shares the lock, so that no second run starts while an orphan lives.
+            self.process = subprocess.Popen(
+                launch_command(step, log, threads),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[lock],
+            )
+
+    def show_progress(self) -> None:
+        if not (progress := last_progress(_tail(self.log))):
+            return
+        done, total = progress
+        if self._bar is None or self._bar.total != total or done < self._bar.n:
+            self._close_bar()
+            self._bar = tqdm(
+                desc=f"  {self.step.name}",
+                total=total,
+                initial=done,
+                leave=False,
+                bar_format=_BAR,
+                smoothing=0,
+                file=sys.stdout if sys.stdout.isatty() else open(os.devnull, "w"),  # noqa: SIM115
+            )
+        self._bar.update(done - self._bar.n)
+        if not sys.stdout.isatty() and time.monotonic() - self._reported > _PLAIN_REPORT_SECONDS:
+            self._reported = time.monotonic()
+            say(str(self._bar))
+
+    def finish(self) -> None:
+        """Repeat the job's notes, or raise the cause of its failure."""
+        self._close_bar()
+        if self.process.returncode:
+            raise InputError(
+                f"stage {self.step.stage}, {self.step.name}: {self._cause()}\n"
+                f"The whole log is {self.log}"
+            )
+        say(f"  {self.step.name}: done in {time.monotonic() - self._started:.0f} s")
+        for line in notices(self.log.read_text(errors="replace")):
+            say(f"    {line}")
+
+    def stop(self) -> None:
+        self._close_bar()
+        self.process.terminate()
+        self.process.wait()
+
+    def _cause(self) -> str:
+        lines = _tail(self.log).splitlines()
+        lines = [line for line in lines if not line.startswith(("# ", "progress: "))]
+        ours = [index for index, line in enumerate(lines) if line.startswith("error: ")]
+        if ours:
+            return "\n".join(lines[ours[-1] :][:_TAIL_LINES]).removeprefix("error: ").strip()
+        return "\n".join([_tail(self._launcher_log).strip(), *lines[-_TAIL_LINES:]]).strip()
+
+    def _close_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def say(line: str) -> None:
+    tqdm.write(line)
+    sys.stdout.flush()
+
+
+def _tail(path: Path) -> str:
+    if not path.exists():
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        return file.read().decode(errors="replace")

@@ -1,0 +1,86 @@
+"""run.pl: the tasks of a request as processes on this machine."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+from espnet_ext.errors import InputError
+from espnet_ext.recipe.launcher import Request, Task, parse_request
+from espnet_ext.recipe.signals import exit_on_signals
+
+_POLL_SECONDS = 0.02
+_GRACE_SECONDS = 5
+
+
+class _Running:
+    def __init__(self, task: Task) -> None:
+        self.task, self._started = task, time.monotonic()
+        task.log.parent.mkdir(parents=True, exist_ok=True)
+        header = "".join(f"# {line}\n" for line in task.command.split("\n"))
+        task.log.write_bytes(os.fsencode(f"{header}# Started at {time.ctime()}\n"))
+        with open(task.log, "ab") as log:
+            # A group of its own, so that a whole pipeline can be stopped.
+            self.process = subprocess.Popen(
+                ["bash", "-o", "pipefail", "-c", task.command],
+                stdout=log,
+                stderr=log,
+                stdin=subprocess.DEVNULL,
+                process_group=0,
+                close_fds=False,  # a recipe's lock stays held while any of its jobs lives
+            )
+
+    def close_log(self, threads: int) -> None:
+        seconds = round(time.monotonic() - self._started)
+        with open(self.task.log, "a", encoding="utf-8") as log:
+            log.write(f"# Accounting: time={seconds} threads={threads}\n")
+            log.write(f"# Ended (code {self.process.returncode}) at {time.ctime()}\n")
+
+    def stop(self) -> None:
+        for kind in (signal.SIGTERM, signal.SIGKILL):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, kind)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(_GRACE_SECONDS)
+
+
+def run_tasks(request: Request) -> list[_Running]:
+    """Return the tasks that failed."""
+    threads = request.count("num_threads", 1)
+    most = request.count("max_jobs_run", max((os.cpu_count() or 1) // threads, 1))
+    waiting = list(reversed(request.tasks))
+    running: list[_Running] = []
+    failed = []
+    try:
+        while waiting or running:
+            while waiting and len(running) < most:
+                running.append(_Running(waiting.pop()))
+            time.sleep(_POLL_SECONDS)
+            for each in [each for each in running if each.process.poll() is not None]:
+                running.remove(each)
+                each.close_log(threads)
+                failed += [each] if each.process.returncode else []
+    finally:
+        for each in running:
+            each.stop()
+            each.close_log(threads)
+    return failed
+
+
+def main(arguments: Sequence[str]) -> int:
+    exit_on_signals()
+    try:
+        request = parse_request(arguments)
+        failed = run_tasks(request)
+    except (InputError, OSError) as error:
+        print(f"run.pl: {error}", file=sys.stderr)
+        return 1
+    if failed:
+        code = failed[0].process.returncode
+        cause = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
+        count = f"{len(failed)} of {len(request.tasks)}"
+        print(f"run.pl: {count} failed, with {cause}; see {failed[0].task.log}", file=sys.stderr)
+    return 1 if failed else 0

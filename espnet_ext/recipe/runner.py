@@ -1,0 +1,146 @@
+"""Running the stale steps of a plan, independent ones side by side."""
+
+import fcntl
+import shlex
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from espnet_ext.errors import InputError
+from espnet_ext.recipe.job import Job, launch_command, say
+from espnet_ext.recipe.plan import CHECK_STAGE_STEP, Plan, Step
+from espnet_ext.recipe.records import Records
+
+_POLL_SECONDS = 0.05
+_MAX_THREADS = 8  # small networks gain nothing from more
+
+
+@dataclass
+class Runner:
+    """`cores` is shared among the jobs that run at once, and `max_gpu_jobs` of them use GPUs."""
+
+    plan: Plan
+    work_dir: Path
+    first_stage: int
+    last_stage: int
+    cores: int
+    max_gpu_jobs: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.first_stage <= min(self.last_stage, max(self.plan.titles)):
+            raise InputError(
+                f"--stage must be from 0 to {max(self.plan.titles)}, and not after --stop-stage"
+            )
+        self._records = Records(self.work_dir)
+        for step in self._wanted():
+            if not shutil.which(step.launcher[0]):
+                raise InputError(f"the launcher {step.launcher[0]} is not on PATH; see cmd.sh")
+
+    def dry_run(self) -> None:
+        stale: list[Step] = []
+        self._require_earlier_stages()
+        for stage, steps in self._by_stage().items():
+            say(f"Stage {stage}: {self.plan.titles[stage]}")
+            for step in steps:
+                earlier = next((other.name for other in stale if step.reads_from(other)), None)
+                reason = self._records.why_stale(step) or (earlier and f"{earlier} runs first")
+                say(f"  {step.name}: " + (f"would run, as {reason}" if reason else "current"))
+                if reason:
+                    stale.append(step)
+                    say(f"    {shlex.join(launch_command(step, self._log(step), 1))}")
+
+    def run(self) -> None:
+        self.work_dir.mkdir(parents=True, exist_ok=True)
+        with open(self.work_dir / ".lock", "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another run is using {self.work_dir}") from None
+            try:
+                self._require_earlier_stages()
+                for stage, steps in self._by_stage().items():
+                    say(f"Stage {stage}: {self.plan.titles[stage]}")
+                    self._run_stage(steps, lock.fileno())
+            finally:
+                self._records.save_cache()
+
+    def _wanted(self) -> list[Step]:
+        stages = range(self.first_stage, self.last_stage + 1)
+        return [s for s in self.plan.steps if s.stage in stages or s.name == CHECK_STAGE_STEP]
+
+    def _by_stage(self) -> dict[int, list[Step]]:
+        stages: dict[int, list[Step]] = {}
+        for step in self._wanted():
+            stages.setdefault(step.stage, []).append(step)
+        return stages
+
+    def _require_earlier_stages(self) -> None:
+        """Whatever the wanted steps read, directly or not, must be current."""
+        wanted = self._wanted()
+        needed = list(wanted)
+        for step in reversed(self.plan.steps):
+            if step not in needed and any(later.reads_from(step) for later in needed):
+                needed.append(step)
+        for step in self.plan.steps:
+            if step in needed and step not in wanted and (reason := self._records.why_stale(step)):
+                raise InputError(
+                    f"stage {step.stage} ({self.plan.titles[step.stage]}) must run first: for "
+                    f"{step.name}, {reason}. Start from --stage {step.stage}"
+                )
+
+    def _run_stage(self, steps: list[Step], lock: int) -> None:
+        waiting: list[Step] = list(steps)
+        stale: list[Step] = []
+        running: dict[Job, dict[str, str]] = {}
+        failure: InputError | None = None
+        try:
+            while running or ((waiting or stale) and not failure):
+                self._admit(waiting, stale, [job.step for job in running])
+                while not failure and (threads := self._threads_for(stale, list(running))):
+                    step = stale.pop(0)
+                    inputs = self._records.snapshot(step)
+                    self._records.forget(step)
+                    running[Job(step, self._log(step), threads, lock)] = inputs
+                time.sleep(_POLL_SECONDS if running else 0)
+                for job in list(running):
+                    if job.process.poll() is None:
+                        job.show_progress()
+                        continue
+                    inputs = running.pop(job)
+                    try:
+                        job.finish()
+                        self._records.remember(job.step, inputs)
+                    except InputError as error:  # the others finish, so that their work is kept
+                        failure = failure or error
+                        if running:
+                            say(f"  {job.step.name}: failed; waiting for the running jobs")
+        finally:
+            for job in running:
+                job.stop()
+        if failure:
+            raise failure
+
+    def _admit(self, waiting: list[Step], stale: list[Step], running: list[Step]) -> None:
+        """Move each step whose inputs are settled from `waiting` to `stale`, or skip it."""
+        for step in list(waiting):
+            unsettled = [*waiting[: waiting.index(step)], *stale, *running]
+            if any(step.reads_from(other) for other in unsettled):
+                continue
+            waiting.remove(step)
+            if not (reason := self._records.why_stale(step)):
+                say(f"  {step.name}: current")
+                continue
+            if self._records.has_run(step):
+                say(f"  {step.name}: stale, as {reason}")
+            stale.append(step)
+
+    def _threads_for(self, stale: list[Step], running: list[Job]) -> int:
+        """For the first stale step; 0 if it has to wait."""
+        if not stale or (stale[0].gpus and sum(j.step.gpus > 0 for j in running) >= self.max_gpu_jobs):
+            return 0
+        free = self.cores - sum(job.threads for job in running)
+        return min(max(free // len(stale), 1), free, 2 if stale[0].gpus else _MAX_THREADS)
+
+    def _log(self, step: Step) -> Path:
+        return self.work_dir / "log" / f"{step.name}.log"

@@ -1,0 +1,18 @@
+"""Turning a request to stop into an exit that runs `finally` blocks."""
+
+import signal
+import sys
+
+_STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+
+
+def exit_on_signals() -> None:
+    for kind in _STOP_SIGNALS:
+        if signal.getsignal(kind) != signal.SIG_IGN:  # nohup's choice stands
+            signal.signal(kind, _exit)
+
+
+def _exit(number: int, _: object) -> None:
+    for kind in _STOP_SIGNALS:  # a second signal must not cut the clean-up short
+        signal.signal(kind, signal.SIG_IGN)
+    sys.exit(128 + number)

@@ -1,0 +1,1 @@
+"""Error rates, their intervals, and the results of a recipe."""

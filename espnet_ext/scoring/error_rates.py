@@ -1,0 +1,78 @@
+"""Word and character errors for each utterance, counted by jiwer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jiwer
+import numpy as np
+
+from espnet_ext.data.tables import read_transcripts
+from espnet_ext.errors import InputError, examples
+from espnet_ext.progress import warn
+from espnet_ext.scoring.bootstrap import rate_interval
+
+_KINDS = ("substitute", "delete", "insert")
+
+
+def count_errors(references: Sequence[list[str]], hypotheses: Sequence[list[str]]) -> np.ndarray:
+    """(U, 4): substitutions, deletions, insertions and reference tokens."""
+    counts = np.zeros((len(references), 4), np.int64)
+    counts[:, 3] = [len(tokens) for tokens in references]
+    # The texts are already tokens, and jiwer's own transforms would change characters' spaces.
+    aligned = jiwer.process_words("", "", lambda _: list(references), lambda _: list(hypotheses))
+    for row, chunks in zip(counts, aligned.alignments, strict=True):
+        for chunk in chunks:
+            if chunk.type != "equal":
+                sizes = chunk.ref_end_idx - chunk.ref_start_idx, chunk.hyp_end_idx - chunk.hyp_start_idx
+                row[_KINDS.index(chunk.type)] += max(sizes)
+    return counts
+
+
+def error_rate(counts: np.ndarray) -> float | None:
+    """In percent, or None without reference tokens."""
+    total = counts.sum(0)
+    return float(100 * total[:3].sum() / total[3]) if total[3] else None
+
+
+@dataclass(frozen=True)
+class Score:
+    ids: list[str]
+    words: np.ndarray  # (U, 4), from `count_errors`
+    characters: np.ndarray  # the same; a space between words is a character, as in ESPnet
+
+    @classmethod
+    def of_files(cls, ref: Path, hyp: Path) -> "Score":
+        references, hypotheses = read_transcripts(ref), read_transcripts(hyp)
+        if not any(references.values()):
+            raise InputError(f"{ref} has no words; each line should be `id word word...`")
+        if unknown := sorted(hypotheses.keys() - references.keys()):
+            raise InputError(f"{hyp} has ids that {ref} lacks: {examples(unknown)}")
+        if missing := sorted(references.keys() - hypotheses.keys()):
+            warn(f"{hyp} lacks {len(missing)} utterances, counted as deleted: {examples(missing)}")
+        ids = sorted(references)
+        words = [[table.get(key, []) for key in ids] for table in (references, hypotheses)]
+        characters = [[list(" ".join(each)) for each in side] for side in words]
+        return cls(ids, count_errors(*words), count_errors(*characters))
+
+    def summary(self) -> dict[str, Any]:
+        substitutions, deletions, insertions, words = self.words.sum(0).tolist()
+        return {
+            "wer": error_rate(self.words),
+            "cer": error_rate(self.characters),
+            "wer_interval": rate_interval(self.words),
+            "cer_interval": rate_interval(self.characters),
+            "utterances": len(self.ids),
+            "words": words,
+            "substitutions": substitutions,
+            "deletions": deletions,
+            "insertions": insertions,
+        }
+
+    def wer_by(self, groups: dict[str, str]) -> dict[str, float | None]:
+        """The WER of each speaker, age or other group that `groups` puts utterances in."""
+        names, index = np.unique([groups.get(key, "?") for key in self.ids], return_inverse=True)
+        totals = np.zeros((len(names), 1, 4), np.int64)
+        np.add.at(totals[:, 0], index, self.words)
+        return {str(name): error_rate(total) for name, total in zip(names, totals, strict=True)}

@@ -1,0 +1,59 @@
+"""results.json: a row for each system and test set."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from espnet_ext.data.tables import read_table, read_transcripts
+from espnet_ext.files import read_json
+from espnet_ext.scoring.bootstrap import paired_p_value
+from espnet_ext.scoring.error_rates import Score
+
+Row = dict[str, Any]
+
+
+class Decoded(NamedTuple):
+    """One system on one corpus."""
+
+    system: str
+    corpus: str
+    data: Path  # holds <test set>/text
+    decode: Path  # holds <test set>/text and search.json
+    model: Path
+
+
+def collect_results(runs: Sequence[Decoded], baseline: str, exp: Path) -> list[Row]:
+    """Paths are relative to `exp`. With several corpora, a test set is named <corpus>/<set>."""
+    several = len({run.corpus for run in runs}) > 1
+    scored = [each for run in runs for each in _score(run, exp, several)]
+    baselines = {row["test_set"]: (row, score) for row, score in scored if row["system"] == baseline}
+    for row, score in scored:
+        if row["system"] != baseline and row["test_set"] in baselines:
+            base_row, base_score = baselines[row["test_set"]]
+            gain = 100 * (1 - row["wer"] / base_row["wer"]) if base_row["wer"] else None
+            row["relative_gain"] = gain
+            row["p_value"] = paired_p_value(score.words, base_score.words)
+    return [row for row, _ in scored]
+
+
+def _score(run: Decoded, exp: Path, several: bool) -> Iterator[tuple[Row, Score]]:
+    seen = {word for words in read_transcripts(run.data / "train/text").values() for word in words}
+    for part in sorted(run.data.glob("test*")):
+        ref, hyp = part / "text", run.decode / part.name / "text"
+        score = Score.of_files(ref, hyp)
+        words = [word for words in read_transcripts(ref).values() for word in words]
+        paths = {"model": run.model, "ref": ref, "hyp": hyp}
+        row = {
+            "system": run.system,
+            "test_set": f"{run.corpus}/{part.name}" if several else part.name,
+            "corpus": run.corpus,
+            **score.summary(),
+            "unseen_words": 100 * sum(word not in seen for word in words) / len(words),
+            **read_json(run.decode / "search.json"),
+            **{name: os.path.relpath(path, exp) for name, path in paths.items()},
+            "wer_by_speaker": score.wer_by(read_table(part / "utt2spk")),
+        }
+        if (part / "utt2age").exists():
+            row["wer_by_age"] = score.wer_by(read_table(part / "utt2age"))
+        yield row, score

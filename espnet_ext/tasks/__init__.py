@@ -1,0 +1,1 @@
+"""ESPnet tasks, and registration with stock ESPnet."""

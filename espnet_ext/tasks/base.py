@@ -1,0 +1,69 @@
+"""What our ESPnet tasks share: layered, checked YAML and the recipe trainer."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from espnet2.tasks.abs_task import AbsTask
+
+from espnet_ext.config import read_yaml, require
+from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.tasks.registry import register_optimizers, register_schedulers
+from espnet_ext.training.trainer import RecipeTrainer
+
+# On import, so that the workers which ESPnet spawns know the names too.
+register_optimizers()
+register_schedulers()
+
+
+class RecipeTask(AbsTask):
+    num_optimizers = 1
+    trainer = RecipeTrainer
+
+    @classmethod
+    def parse(cls, configs: Sequence[Path], command_line: Sequence[str] = ()) -> argparse.Namespace:
+        """Later `configs` override earlier ones, key by key inside a `*_conf` section."""
+        parser = cls.get_parser()
+        actions = {action.dest: action for action in parser._actions}
+        parser.set_defaults(**cls.defaults())
+        for config in configs:
+            for key, value in read_yaml(config).items():
+                if key not in actions:
+                    raise InputError(f"{config}: {unknown_name('key', key, actions)}")
+                choices = actions[key].choices
+                if choices and value not in choices:
+                    raise InputError(f"{config}: {unknown_name(key, value, map(str, choices))}")
+                if isinstance(earlier := parser.get_default(key), dict):
+                    require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
+                    value = earlier | value
+                parser.set_defaults(**{key: value})
+        args = parser.parse_args(command_line)
+        require(isinstance(args.max_epoch, int) and args.max_epoch > 0, "max_epoch must be above 0")
+        # ESPnet 202511 corrupts every average after the first that it computes.
+        require(
+            len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
+            "averaging takes one best_model_criterion and one number as keep_nbest_models",
+        )
+        return args
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Where we differ from ESPnet's."""
+        return {
+            "best_model_criterion": [("train", "total_count", "max")],  # the last epochs
+            "keep_nbest_models": 5,
+            "num_att_plot": 0,
+            "num_workers": 0,
+            "resume": True,
+            "use_matplotlib": False,  # seconds for each epoch, and TensorBoard has the same curves
+        }
+
+    @classmethod
+    def averaged_checkpoint(cls, args: argparse.Namespace) -> Path:
+        phase, key, _ = args.best_model_criterion[0]
+        return Path(args.output_dir) / f"{phase}.{key}.ave.pth"
+
+    @classmethod
+    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any] | None:
+        return None

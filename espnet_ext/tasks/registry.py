@@ -1,0 +1,29 @@
+"""Our classes under the names that ESPnet YAML uses for them."""
+
+from espnet2.tasks import abs_task
+
+from espnet_ext.features.augment import SpectralAugment
+from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
+from espnet_ext.training.muon import Muon
+from espnet_ext.training.schedule import WarmupDecay
+
+ENCODERS = {"cnn_tdnnf": CnnTdnnfEncoder}
+SPECAUGS = {"spectral_augment": SpectralAugment}
+
+
+def register() -> None:
+    """Make our names valid in stock ESPnet's ASR task. Call it before a parser is built."""
+    from espnet2.tasks import asr  # slow, and our own tasks do without it
+
+    asr.encoder_choices.classes.update(ENCODERS)
+    asr.specaug_choices.classes.update(SPECAUGS)
+    register_optimizers()
+
+
+def register_optimizers() -> None:
+    abs_task.optim_classes["muon"] = Muon
+
+
+def register_schedulers() -> None:
+    """Only for tasks that run `RecipeTrainer`, which tells the schedule how long the run is."""
+    abs_task.scheduler_classes["warmup_decay"] = WarmupDecay

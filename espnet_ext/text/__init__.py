@@ -1,0 +1,1 @@
+"""Normalisation, lexicons and n-gram language models."""

@@ -1,0 +1,17 @@
+"""Text as it is compared and counted."""
+
+import unicodedata
+
+
+def split_words(text: str) -> list[str]:
+    """Split at any white space, with composed and decomposed letters made the same."""
+    return unicodedata.normalize("NFC", text).split()
+
+
+def spoken_form(text: str) -> str:
+    """Lower case without punctuation, for corpora whose transcripts are written prose."""
+    kept = (
+        letter if letter == "'" or unicodedata.category(letter)[0] in "LMN" else " "
+        for letter in text.lower().replace("\u2019", "'")
+    )
+    return " ".join(filter(None, (word.strip("'") for word in split_words("".join(kept)))))

@@ -1,0 +1,1 @@
+"""Additions to ESPnet's trainer that every method can use."""

@@ -1,0 +1,46 @@
+"""Deciding whether the checkpoint in a folder belongs to the run that is about to start."""
+
+import itertools
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.errors import InputError, examples
+from espnet_ext.files import file_digest, files_under, read_json, write_json
+from espnet_ext.progress import note
+
+
+def claim_folder(
+    folder: Path,
+    architecture: dict[str, Any],
+    settings: dict[str, Any],
+    data: Iterable[Path],
+    max_epoch: int,
+) -> None:
+    """Keep the checkpoint if at most `max_epoch` grew. Else move it aside, and start afresh.
+
+    Another architecture is refused, as that is more likely a second experiment than a correction.
+    """
+    record = folder / "run.json"
+    digests = [file_digest(file) for path in data for file in files_under(path)]
+    new = {"architecture": architecture, "settings": {**settings, "data": digests}}
+    new = json.loads(json.dumps(new, default=str))
+    if (folder / "checkpoint.pth").exists():
+        old = read_json(record) if record.exists() else {**new, "settings": {}, "max_epoch": 0}
+        if changed := _changed(old["architecture"], new["architecture"]):
+            raise InputError(
+                f"{folder} holds a model with another {examples(changed)}. "
+                "Use another --work-dir, or remove that folder to train afresh"
+            )
+        changed = _changed(old["settings"], new["settings"])
+        if changed or max_epoch < old["max_epoch"]:
+            names = (folder.with_name(f"{folder.name}.old{n}") for n in itertools.count(1))
+            backup = folder.rename(next(name for name in names if not name.exists()))
+            reason = examples(changed or ["max_epoch"])
+            note(f"training starts afresh, as {reason} changed; the earlier run is in {backup}")
+    write_json(record, {**new, "max_epoch": max_epoch})
+
+
+def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
