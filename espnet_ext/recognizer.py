@@ -60,7 +60,9 @@ class Recognizer:
         self._network = AcousticNetwork.load(folder)
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
-        self._decoder = WordDecoder(folder, build(SearchOptions, manifest["search"], folder), engine)
+        self._decoder = WordDecoder(
+            folder, build(SearchOptions, manifest["search"], folder), engine
+        )
 
     @property
     def sample_rate(self) -> int:
@@ -81,7 +83,8 @@ class Recognizer:
     def _aligner(self) -> "Aligner":
         from espnet_ext.lfmmi.align import Aligner  # brings numba, which transcribing does without
 
-        lexicon = Lexicon.read(self._directory / "lexicon.txt")
+        own = self._directory / "lexicon.txt"  # a model of letters has none
+        lexicon = Lexicon.read(own) if own.exists() else Lexicon()
         if self._extra_lexicon:
             lexicon = lexicon.overridden_by(Lexicon.read(Path(self._extra_lexicon)))
         return Aligner(Units.read(self._directory / "units.json"), lexicon)
@@ -89,9 +92,11 @@ class Recognizer:
     def _scores(self, audio: Audio, sample_rate: int | None) -> np.ndarray:
         samples = self._samples(audio, sample_rate or self.sample_rate)
         require(bool(np.isfinite(samples).all()), "the audio has samples that are not numbers")
-        features = self._features(samples if len(samples) >= _MIN_SECONDS * self.sample_rate else samples[:0])
+        features = self._features(
+            samples if len(samples) >= _MIN_SECONDS * self.sample_rate else samples[:0]
+        )
         ivector = self._ivectors([features]) if self._ivectors else None
-        return self._network.scores(features, ivector, self._corpus)
+        return next(self._network.scores([(features, ivector)], self._corpus))
 
     def _samples(self, audio: Audio, sample_rate: int) -> np.ndarray:
         if isinstance(audio, str | os.PathLike):
@@ -100,6 +105,8 @@ class Recognizer:
         require(samples.dtype == np.int16 or samples.dtype.kind == "f", "give floats or int16")
         samples = samples.astype(np.float32) / (32768 if samples.dtype == np.int16 else 1)
         if samples.ndim == 2:  # soundfile puts channels last, torchaudio first
-            samples = samples.mean(int(np.argmin(samples.shape))) if samples.size else samples.ravel()
+            samples = (
+                samples.mean(int(np.argmin(samples.shape))) if samples.size else samples.ravel()
+            )
         require(samples.ndim == 1, f"expected the samples of one recording, got {samples.shape}")
         return resample(samples, sample_rate, self.sample_rate)

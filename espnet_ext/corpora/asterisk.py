@@ -18,7 +18,7 @@ _URL = (
 )
 # Sound effects, remarks, and symbols or numbers that could be read aloud in several ways.
 _NOT_VERBATIM = re.compile(r"[\[(<*#@=+$/]|\d[.,]?\d|\d[^\W\d]|[^\W\d]\d")
-_TEST_SHARE = _DEV_SHARE = 0.12
+_TEST_SHARE, _DEV_SHARE = 0.15, 0.12
 
 
 def download(destination: Path) -> None:

@@ -80,15 +80,17 @@ def write_parts(directory: Path, parts: dict[str, list[DataCut]]) -> None:
         write_cuts(directory / f"cuts_{part}.jsonl.gz", cuts)
     sources = (each for cuts in parts.values() for cut in cuts for each in cut.recording.sources)
     # The recipe watches these files, as a manifest stays the same when their sound changes.
-    write_lines(directory / "audio_files", sorted({s.source for s in sources if s.type == "file"}))
+    write_lines(directory / "audio_files", sorted({source.source for source in sources}))
 
 
 def find_parts(directory: Path) -> dict[str, Path]:
-    """Manifests by the part that their names end in; without one, the part is "train"."""
+    """Manifests by the part that their names end in; without one, or with "all", it is "train"."""
     found: dict[str, dict[str, Path]] = {"supervisions": {}, "cuts": {}}
     for path in sorted(directory.iterdir()):
         if name := _MANIFEST.fullmatch(path.name):
-            earlier = found[name[1]].setdefault(name[2] or "train", path)
+            earlier = found[name[1]].setdefault(
+                "train" if name[2] in (None, "all") else name[2], path
+            )
             if earlier != path:
                 raise InputError(f"{earlier} and {path} are manifests of the same part; keep one")
     return found["supervisions"] | found["cuts"]
@@ -109,6 +111,12 @@ def read_cuts(path: Path) -> list[DataCut]:
     ids = Counter(cut.id for cut in cuts)
     if bad := [key for key, count in ids.items() if count > 1 or key.split() != [key]]:
         raise InputError(f"{path}: ids must be unique and without spaces: {examples(bad)}")
+    kinds = {source.type for cut in cuts for source in cut.recording.sources}
+    if kinds - {"file"}:
+        raise InputError(
+            f"{path}: audio must be in files, not of the type {examples(sorted(kinds - {'file'}))}. "
+            "Only wav.scp may run commands; Lhotse's CutSet.save_audios writes such audio to files"
+        )
     return cuts
 
 

@@ -20,7 +20,11 @@ MAX_TRAINING_SECONDS = 120.0  # a numerator's memory grows with the square of th
 
 
 def prepare_corpus(
-    manifests: Path, output: Path, speeds: Sequence[float], pitches: Sequence[float], is_target: bool
+    manifests: Path,
+    output: Path,
+    speeds: Sequence[float],
+    pitches: Sequence[float],
+    is_target: bool,
 ) -> None:
     """Write a folder for each of train, dev, test*, and train_sp with the perturbed copies."""
     parts = {name: read_cuts(path) for name, path in find_parts(manifests).items()}

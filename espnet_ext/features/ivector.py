@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from espnet_ext.features.blas import on_one_blas_thread
 from espnet_ext.features.ubm import DiagonalGmm, moments
 from espnet_ext.files import replacing
 
@@ -44,6 +45,7 @@ class IvectorExtractor:
     variances: np.ndarray  # (C, D)
     variability: np.ndarray  # (C, D, R), in standard deviations
 
+    @on_one_blas_thread
     def __call__(self, utterances: Iterable[np.ndarray]) -> np.ndarray:
         """The (R,) i-vector of one utterance, or of several by one speaker."""
         return self.extract(stack([self.statistics(utterances)]))[0]

@@ -8,6 +8,7 @@ import scipy.fft
 
 from espnet_ext.config import require
 from espnet_ext.data.audio import resample
+from espnet_ext.features.blas import on_one_blas_thread
 
 FRAME_SHIFT_SECONDS = 0.01
 _FRAME_SECONDS = 0.025
@@ -68,6 +69,7 @@ class SpectralFeatures:
         distance = np.abs(mel(self.hertz)[:, None] - edges[1:-1]) / (edges[1] - edges[0])
         return np.maximum(1 - distance, 0).astype(np.float32)
 
+    @on_one_blas_thread
     def __call__(self, samples: np.ndarray, pitch_factor: float = 1.0) -> np.ndarray:
         """`pitch_factor` scales pitch and formants, and keeps the tempo.
 
@@ -106,4 +108,6 @@ class SpectralFeatures:
     def _centroid_offsets(self, power: np.ndarray) -> np.ndarray:
         area = self.filters.sum(0)
         middle = self.hertz @ self.filters / area
-        return (subband_centroids(power, self.filters, self.hertz) - middle) / (area * self.hertz[1])
+        return (subband_centroids(power, self.filters, self.hertz) - middle) / (
+            area * self.hertz[1]
+        )

@@ -9,7 +9,8 @@ import torch
 from espnet_ext.data.time_marks import Span
 from espnet_ext.errors import InputError, examples
 from espnet_ext.features.spectral import FRAME_SHIFT_SECONDS
-from espnet_ext.lfmmi.engines import Scores, load_engine
+from espnet_ext.lfmmi.engines import load_engine
+from espnet_ext.lfmmi.engines.batch import Scores
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.phone_lm import PhoneFsa
 from espnet_ext.lfmmi.search import best_path
@@ -39,7 +40,9 @@ class Aligner:
 
     def __init__(self, units: Units, lexicon: Lexicon) -> None:
         self._units, self._lexicon, self._topology = units, lexicon, Topology(units)
-        loop = PhoneFsa([(0, 0, phone, -np.log(len(units.labels))) for phone in units.labels], {0: 0})
+        loop = PhoneFsa(
+            [(0, 0, phone, -np.log(len(units.labels))) for phone in units.labels], {0: 0}
+        )
         self._phone_loop = Graph.from_text(self._topology.expand_fsa(loop))
         self._phone_of_pdf = np.repeat([name for name, _, _ in units.contexts], 2)
 
@@ -54,9 +57,13 @@ class Aligner:
         by_word: list[list[Span]] = [[] for _ in words]
         for arc, start, end in zip(arcs, edges[:-1], edges[1:], strict=True):
             if arc.word is not None:
-                own = posteriors.occupancy[start:end].numpy()[:, self._phone_of_pdf == arc.phone.name]
+                own = posteriors.occupancy[start:end].numpy()[
+                    :, self._phone_of_pdf == arc.phone.name
+                ]
                 times = start * _FRAME_SECONDS, end * _FRAME_SECONDS
-                by_word[arc.word].append(Span(arc.phone.name, *times, min(float(own.sum(1).max()), 1)))
+                by_word[arc.word].append(
+                    Span(arc.phone.name, *times, min(float(own.sum(1).max()), 1))
+                )
         word_spans = [
             Span(word, own[0].start, own[-1].end, float(np.mean([p.confidence for p in own])))
             for word, own in zip(words, by_word, strict=True)
@@ -67,7 +74,9 @@ class Aligner:
         self, scores: np.ndarray, words: Sequence[str]
     ) -> tuple[list[PhoneArc], list[int]]:
         known = self._units.names
-        if foreign := [w for w in words if not any(map(known.issuperset, self._lexicon.pronounce(w)))]:
+        if foreign := [
+            w for w in words if not any(map(known.issuperset, self._lexicon.pronounce(w)))
+        ]:
             raise InputError(f"the model lacks the phones of {examples(foreign)}; give --lexicon")
         lattice = phone_lattice(words, self._lexicon, self._units.word_positions)
         arcs = [

@@ -50,8 +50,7 @@ class CorpusScorer:
     def __call__(self, part: str, keys: Sequence[str]) -> Iterator[np.ndarray]:
         features = read_archive(self.dump / part / "feats.scp")
         ivectors = read_archive(self.ivectors / part / "ivectors.scp") if self.ivectors else {}
-        for key in keys:
-            yield self.network.scores(features[key], ivectors.get(key), self.corpus)
+        return self.network.scores(((features[k], ivectors.get(k)) for k in keys), self.corpus)
 
 
 def decode_corpus(

@@ -30,7 +30,9 @@ Entry = tuple[int, list[int], float]  # a word's label, its phones' labels, and 
 
 def write_decoding_graph(units: Units, lexicon: Lexicon, arpa: Path, output: Path) -> None:
     """Write HCLG.fst, from pdf + 1 to words, with its words.txt, lexicon.txt and units.json."""
-    lexicon.write(output / "lexicon.txt")
+    (output / "lexicon.txt").unlink(missing_ok=True)
+    if lexicon.entries:
+        lexicon.write(output / "lexicon.txt")
     units.write(output / "units.json")
     variants = {
         word: [each for each in lexicon.pronounce(word) if units.names.issuperset(each)]

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn.utils.rnn import pad_sequence
 
-from espnet_ext.lfmmi.engines import GraphTables, Scores, load_engine
+from espnet_ext.lfmmi.engines import load_engine
+from espnet_ext.lfmmi.engines.batch import GraphTables, Scores
 from espnet_ext.lfmmi.graph import Graph
 
 

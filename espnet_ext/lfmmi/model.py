@@ -8,9 +8,9 @@ from espnet2.asr.specaug.abs_specaug import AbsSpecAug
 from espnet2.train.abs_espnet_model import AbsESPnetModel
 from torch import Tensor
 
-from espnet_ext.lfmmi.engines import GraphTables
+from espnet_ext.lfmmi.engines.batch import GraphTables
 from espnet_ext.lfmmi.graph import Graph
-from espnet_ext.lfmmi.network import AcousticNetwork, with_ivectors
+from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.objective import Objective, Terms
 from espnet_ext.nets.packing import Packing
 
@@ -54,9 +54,11 @@ class LfmmiModel(AbsESPnetModel):
         """
         if self.training and self.specaug is not None:
             speech, speech_lengths = self.specaug(speech, speech_lengths)
+        packing = Packing(speech_lengths)
+        frames = packing.pack(speech)
         if ivector is not None:
-            speech = with_ivectors(speech, ivector)
-        frames, packing = self.network.encoder.encode_packed(speech, speech_lengths)
+            frames = torch.cat([frames, ivector[packing.owner]], 1)
+        frames, packing = self.network.encoder.encode_packed(frames, packing)
         terms = {}
         for index in corpus.unique().tolist():
             chosen = corpus[:, 0] == index

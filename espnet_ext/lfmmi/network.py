@@ -1,7 +1,8 @@
 """The acoustic model: shared layers, and a head for each corpus."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,12 +18,33 @@ from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.nets.packing import Packing, take
 
 NETWORK_FILES = ("network.json", "network.safetensors")
-_CHUNK_FRAMES = 3000  # output frames at a time, which bounds the memory for long recordings
+_CHUNK_FRAMES = 600  # output frames at a time: enough for fast products, yet within the cache
+Input = tuple[np.ndarray, np.ndarray | None]  # (T, D) features, and an (I,) i-vector if any
 
 
-def with_ivectors(speech: Tensor, ivectors: Tensor) -> Tensor:
-    """(B, T, D) and (B, I) -> (B, T, D + I), as the encoder takes them."""
-    return torch.cat([speech, ivectors[:, None].expand(-1, speech.shape[1], -1)], 2)
+class _Chunk(NamedTuple):
+    frames: np.ndarray  # (T, D + I): features, then the i-vector
+    kept: slice  # of its output frames; the rest is context
+    is_last: bool  # of its utterance
+
+
+def _batches(utterances: Iterable[Input], context: int) -> Iterator[list[_Chunk]]:
+    batch: list[_Chunk] = []
+    size = 0
+    for features, ivector in utterances:
+        total = -(-len(features) // SUBSAMPLING)
+        for start in range(0, max(total, 1), _CHUNK_FRAMES):
+            first, end = max(start - context, 0), start + _CHUNK_FRAMES
+            frames = features[first * SUBSAMPLING : (end + context) * SUBSAMPLING]
+            if ivector is not None:
+                frames = np.hstack([frames, np.tile(ivector, (len(frames), 1))])
+            batch.append(_Chunk(frames, slice(start - first, end - first), end >= total))
+            size += len(frames)
+            if size >= _CHUNK_FRAMES * SUBSAMPLING:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class Head(nn.Module):
@@ -71,24 +93,30 @@ class AcousticNetwork(nn.Module):
     def head(self, corpus: str) -> Head:
         return self.heads[self.corpora.index(corpus)]  # type: ignore[return-value]
 
-    @torch.inference_mode()
-    def scores(self, features: np.ndarray, ivector: np.ndarray | None, corpus: str) -> np.ndarray:
-        """(T, D) features of one utterance -> (ceil(T / 3), P) scores."""
+    def scores(self, utterances: Iterable[Input], corpus: str) -> Iterator[np.ndarray]:
+        """(T, D) features -> (ceil(T / 3), P) scores, for each utterance.
+
+        Short utterances go through the network together, and long ones in overlapping chunks.
+        """
         head = self.head(corpus)
+        finished = [np.empty((0, head.output.out_features), np.float32)]
+        for batch in _batches(utterances, self.encoder.context + len(head.tdnns)):
+            for chunk, scores in zip(batch, self._score_batch(batch, head), strict=True):
+                finished.append(scores[chunk.kept])
+                if chunk.is_last:
+                    yield np.concatenate(finished)
+                    del finished[1:]
+
+    @torch.inference_mode()
+    def _score_batch(self, batch: list[_Chunk], head: Head) -> list[np.ndarray]:
         device = head.output.weight.device
-        context = self.encoder.context + len(head.tdnns)
-        total = -(-len(features) // SUBSAMPLING)
-        scores = np.empty((total, head.output.out_features), np.float32)
-        for start in range(0, total, _CHUNK_FRAMES):
-            first, end = max(start - context, 0), start + _CHUNK_FRAMES
-            chunk = features[first * SUBSAMPLING : (end + context) * SUBSAMPLING]
-            speech = torch.tensor(chunk, device=device)[None]
-            if ivector is not None:
-                speech = with_ivectors(speech, torch.tensor(ivector, device=device)[None])
-            length = torch.tensor([len(chunk)], device=device)
-            hidden = head(*self.encoder.encode_packed(speech, length))
-            scores[start:end] = head.output(hidden[start - first : end - first]).cpu().numpy()
-        return scores
+        lengths = torch.tensor([len(chunk.frames) for chunk in batch], device=device)
+        if not lengths.any():
+            return [np.empty((0, head.output.out_features), np.float32)] * len(batch)
+        frames = torch.from_numpy(np.concatenate([chunk.frames for chunk in batch])).to(device)
+        encoded, packing = self.encoder.encode_packed(frames, Packing(lengths))
+        scores = head.output(head(encoded, packing)).cpu().numpy()
+        return np.split(scores, packing.starts[1:].tolist())
 
     def save(self, directory: Path) -> None:
         layout, weights = (directory / name for name in NETWORK_FILES)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from espnet_ext.config import require
-from espnet_ext.lfmmi.engines import GraphTables, Scores, load_engine
+from espnet_ext.lfmmi.engines import load_engine
+from espnet_ext.lfmmi.engines.batch import GraphTables, Scores
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.nets.packing import Packing
 

@@ -52,19 +52,19 @@ class WordDecoder:
     def __init__(self, directory: Path, options: SearchOptions, engine: str = "native") -> None:
         self.options = options
         self.words = [line.split()[0] for _, line in read_lines(directory / "words.txt")]
-        self._graph = Fst.read(str(directory / "HCLG.fst"))
-        if self._graph is None:
+        self.graph = Fst.read(str(directory / "HCLG.fst"))
+        if self.graph is None:
             raise InputError(f"{directory / 'HCLG.fst'} is missing or damaged")
         if options.word_penalty:
             loops = [(0, 0, word, word, options.word_penalty) for word in range(1, len(self.words))]
             penalties = compile_fst([*loops, (0, 0)])
-            self._graph = Fst(kaldifst.compose(self._graph, penalties, match_side="right"))
+            self.graph = Fst(kaldifst.compose(self.graph, penalties, match_side="right"))
         self._k2_search = None
         if engine != "native":
             load_engine(engine)
             from espnet_ext.lfmmi.engines.k2_search import K2Search
 
-            self._k2_search = K2Search(self._graph.to_str(), MIN_ACTIVE)
+            self._k2_search = K2Search(self.graph.to_str(), MIN_ACTIVE)
 
     def __call__(self, scores: np.ndarray, lm_weight: float | None = None) -> list[str]:
         if len(scores) == 0:
@@ -74,5 +74,5 @@ class WordDecoder:
         if self._k2_search:
             labels = self._k2_search(scores, *limits)
         else:
-            labels = best_path(self._graph, scores, *limits).labels
+            labels = best_path(self.graph, scores, *limits).labels
         return [self.words[label] for label in labels]

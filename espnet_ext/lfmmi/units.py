@@ -53,7 +53,9 @@ class Units:
     def labels(self) -> dict[Phone, int]:
         """The label of every phone in an FST. 0 is epsilon."""
         positions = POSITIONS if self.word_positions else ("",)
-        spoken = [Phone(name, each) for name in sorted(self.names - {SILENCE}) for each in positions]
+        spoken = [
+            Phone(name, each) for name in sorted(self.names - {SILENCE}) for each in positions
+        ]
         return {phone: label for label, phone in enumerate([Phone(SILENCE), *spoken], 1)}
 
     def unit(self, left: str, phone: Phone) -> int:

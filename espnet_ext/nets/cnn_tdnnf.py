@@ -12,7 +12,7 @@ from espnet_ext.nets.packing import Packing, take
 from espnet_ext.nets.tdnnf import TdnnfLayer
 
 
-class _ConvLayer(nn.Module):
+class ConvLayer(nn.Module):
     def __init__(self, in_channels: int, channels: int, height_stride: int) -> None:
         super().__init__()
         self.conv = nn.Conv2d(in_channels, channels, 3, (1, height_stride), (0, 1))
@@ -65,7 +65,7 @@ class CnnTdnnfEncoder(AbsEncoder):
         channels = self.spectral_size // height + (ivector_maps if ivector_size else 0)
         self.convs = nn.ModuleList()
         for out_channels, stride in zip(cnn_channels, cnn_height_strides, strict=True):
-            self.convs.append(_ConvLayer(channels, out_channels, stride))
+            self.convs.append(ConvLayer(channels, out_channels, stride))
             channels, height = out_channels, -(-height // stride)
         self.project = nn.Linear(channels * height, width)
         self.project_norm = nn.BatchNorm1d(width, affine=False)
@@ -81,13 +81,13 @@ class CnnTdnnfEncoder(AbsEncoder):
         self, xs_pad: Tensor, ilens: Tensor, prev_states: Tensor | None = None
     ) -> tuple[Tensor, Tensor, None]:
         """(B, T, input_size) -> (B, ceil(T / 3), width), and the lengths."""
-        frames, packing = self.encode_packed(xs_pad, ilens)
+        packing = Packing(ilens)
+        frames, packing = self.encode_packed(packing.pack(xs_pad), packing)
         return packing.pad(frames), packing.lengths, None
 
-    def encode_packed(self, speech: Tensor, lengths: Tensor) -> tuple[Tensor, Packing]:
-        """(B, T, input_size) -> (N, width), and where each utterance lies in it."""
-        packing = Packing(lengths)
-        maps = self._input_maps(speech, packing)
+    def encode_packed(self, frames: Tensor, packing: Packing) -> tuple[Tensor, Packing]:
+        """(N, input_size) -> (about N / 3, width), and where each utterance lies in that."""
+        maps = self._input_maps(frames)
         for index, conv in enumerate(self.convs):
             if index == self.full_rate_layers:
                 rows, packing = self._subsample(packing)
@@ -99,8 +99,7 @@ class CnnTdnnfEncoder(AbsEncoder):
             frames = layer(frames, packing)
         return frames, packing
 
-    def _input_maps(self, speech: Tensor, packing: Packing) -> Tensor:
-        frames = packing.pack(speech)
+    def _input_maps(self, frames: Tensor) -> Tensor:
         columns = self.input_norm(frames[:, : self.spectral_size].contiguous())
         if self.ivector_map is not None:
             columns = torch.cat([columns, self.ivector_map(frames[:, self.spectral_size :])], 1)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from espnet_ext.nets.packing import Packing, take
 
-_BYPASS_SCALE = 0.66
+BYPASS_SCALE = 0.66
 
 
 class SemiOrthogonalLinear(nn.Linear):
@@ -69,4 +69,4 @@ class TdnnfLayer(nn.Module):
             gains = output.new_empty(len(packing.lengths), output.shape[1])
             gains.uniform_(1 - 2 * self.dropout, 1 + 2 * self.dropout)
             output = output * gains.index_select(0, packing.owner)
-        return torch.add(output, frames, alpha=_BYPASS_SCALE)
+        return torch.add(output, frames, alpha=BYPASS_SCALE)

@@ -46,7 +46,9 @@ def parse_request(arguments: Sequence[str]) -> Request:
         raise InputError(f"usage: {USAGE}")
     log = rest[0]
     # As in Kaldi, a word without white space reaches bash raw, so that \| and \> work.
-    command = " ".join(word if re.fullmatch(r"\S+", word) else shlex.quote(word) for word in rest[1:])
+    command = " ".join(
+        word if re.fullmatch(r"\S+", word) else shlex.quote(word) for word in rest[1:]
+    )
     if array is None:
         return Request(options, [Task(Path(log), command)])
     name, first, last = array[1], int(array[2]), int(array[3] or array[2])

@@ -137,7 +137,9 @@ class Runner:
 
     def _threads_for(self, stale: list[Step], running: list[Job]) -> int:
         """For the first stale step; 0 if it has to wait."""
-        if not stale or (stale[0].gpus and sum(j.step.gpus > 0 for j in running) >= self.max_gpu_jobs):
+        if not stale or (
+            stale[0].gpus and sum(j.step.gpus > 0 for j in running) >= self.max_gpu_jobs
+        ):
             return 0
         free = self.cores - sum(job.threads for job in running)
         return min(max(free // len(stale), 1), free, 2 if stale[0].gpus else _MAX_THREADS)

@@ -9,7 +9,10 @@ def _resampled_sums(columns: np.ndarray) -> np.ndarray:
     """(U, K) -> (replicas, K). Equal rows are drawn together, so large sets cost little more."""
     rows, counts = np.unique(columns, axis=0, return_counts=True)
     random = np.random.default_rng(0)
-    draws = (random.multinomial(len(columns), counts / len(columns), 500) for _ in range(_REPLICAS // 500))
+    draws = (
+        random.multinomial(len(columns), counts / len(columns), 500)
+        for _ in range(_REPLICAS // 500)
+    )
     return np.concatenate([block @ rows for block in draws])
 
 

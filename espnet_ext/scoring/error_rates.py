@@ -25,7 +25,10 @@ def count_errors(references: Sequence[list[str]], hypotheses: Sequence[list[str]
     for row, chunks in zip(counts, aligned.alignments, strict=True):
         for chunk in chunks:
             if chunk.type != "equal":
-                sizes = chunk.ref_end_idx - chunk.ref_start_idx, chunk.hyp_end_idx - chunk.hyp_start_idx
+                sizes = (
+                    chunk.ref_end_idx - chunk.ref_start_idx,
+                    chunk.hyp_end_idx - chunk.hyp_start_idx,
+                )
                 row[_KINDS.index(chunk.type)] += max(sizes)
     return counts
 

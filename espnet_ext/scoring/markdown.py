@@ -57,7 +57,9 @@ def _comparison(rows: Sequence[Row]) -> str:
     body = []
     for system in dict.fromkeys(row["system"] for row in rows):
         own = [cells.get((system, test_set), {}) for test_set in test_sets]
-        wers = [_number(row.get("wer")) + " *" * (row.get("p_value", 1) < _SIGNIFICANCE) for row in own]
+        wers = [
+            _number(row.get("wer")) + " *" * (row.get("p_value", 1) < _SIGNIFICANCE) for row in own
+        ]
         gains = [row["relative_gain"] for row in own if row.get("relative_gain") is not None]
         body.append([system, *wers, _number(fmean(gains) if gains else None)])
     return _table(["system", *test_sets, "mean gain %"], body)

@@ -27,7 +27,9 @@ def collect_results(runs: Sequence[Decoded], baseline: str, exp: Path) -> list[R
     """Paths are relative to `exp`. With several corpora, a test set is named <corpus>/<set>."""
     several = len({run.corpus for run in runs}) > 1
     scored = [each for run in runs for each in _score(run, exp, several)]
-    baselines = {row["test_set"]: (row, score) for row, score in scored if row["system"] == baseline}
+    baselines = {
+        row["test_set"]: (row, score) for row, score in scored if row["system"] == baseline
+    }
     for row, score in scored:
         if row["system"] != baseline and row["test_set"] in baselines:
             base_row, base_score = baselines[row["test_set"]]

@@ -10,11 +10,26 @@ from espnet2.tasks.abs_task import AbsTask
 from espnet_ext.config import read_yaml, require
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.tasks.registry import register_optimizers, register_schedulers
+from espnet_ext.training.collate import collate
 from espnet_ext.training.trainer import RecipeTrainer
 
 # On import, so that the workers which ESPnet spawns know the names too.
 register_optimizers()
 register_schedulers()
+
+
+def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
+    """ESPnet checks neither the choices nor the types of what YAML gives it."""
+    key = action.dest
+    if action.choices and value not in action.choices:
+        raise InputError(f"{config}: {unknown_name(key, value, map(str, action.choices))}")
+    if action.type in (int, float) and isinstance(action.default, int | float) and not action.nargs:
+        kinds = (int, action.type)
+        require(type(value) in kinds, f"{config}: {key}: {value!r} is no {action.type.__name__}")
+    if isinstance(action.default, dict):
+        require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
+        return action.default | value
+    return value
 
 
 class RecipeTask(AbsTask):
@@ -31,15 +46,11 @@ class RecipeTask(AbsTask):
             for key, value in read_yaml(config).items():
                 if key not in actions:
                     raise InputError(f"{config}: {unknown_name('key', key, actions)}")
-                choices = actions[key].choices
-                if choices and value not in choices:
-                    raise InputError(f"{config}: {unknown_name(key, value, map(str, choices))}")
-                if isinstance(earlier := parser.get_default(key), dict):
-                    require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
-                    value = earlier | value
-                parser.set_defaults(**{key: value})
+                parser.set_defaults(**{key: _checked(actions[key], value, config)})
         args = parser.parse_args(command_line)
-        require(isinstance(args.max_epoch, int) and args.max_epoch > 0, "max_epoch must be above 0")
+        require(
+            min(args.max_epoch, args.batch_size) > 0, "max_epoch and batch_size must be above 0"
+        )
         # ESPnet 202511 corrupts every average after the first that it computes.
         require(
             len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
@@ -65,5 +76,11 @@ class RecipeTask(AbsTask):
         return Path(args.output_dir) / f"{phase}.{key}.ave.pth"
 
     @classmethod
-    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any] | None:
+    def build_preprocess_fn(
+        cls, args: argparse.Namespace, train: bool
+    ) -> Callable[..., Any] | None:
         return None
+
+    @classmethod
+    def build_collate_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any]:
+        return collate

@@ -9,7 +9,6 @@ import torch
 from espnet2.asr.specaug.abs_specaug import AbsSpecAug
 from espnet2.tasks import abs_task
 from espnet2.train.class_choices import ClassChoices
-from espnet2.train.collate_fn import CommonCollateFn
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.config import build, require
@@ -65,10 +64,6 @@ class LfmmiTask(RecipeTask):
     @classmethod
     def optional_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
         return ("ivector",)
-
-    @classmethod
-    def build_collate_fn(cls, args: argparse.Namespace, train: bool) -> CommonCollateFn:
-        return CommonCollateFn(not_sequence=("corpus", "ivector"))
 
     @classmethod
     def build_model(cls, args: argparse.Namespace) -> LfmmiModel:

@@ -13,7 +13,7 @@ from espnet_ext.text.normalize import split_words
 
 Pronunciation = tuple[str, ...]
 _VARIANT_MARK = re.compile(r"(?<=.)\(\d+\)$")  # CMUdict's WORD(2)
-_PROBABILITY = re.compile(r"[01]\.\d+(e-\d+)?")
+_PROBABILITY = re.compile(r"1|\d\.\d+(e-\d+)?")
 _TAG = re.compile(r"<.+>|\[.+\]")  # <unk>, [noise]
 _MAX_MISSING_SHARE = 0.9
 
@@ -30,17 +30,24 @@ class Lexicon:
 
     @classmethod
     def read(cls, path: Path) -> "Lexicon":
-        """Read `word phone...` lines: Kaldi's lexicon.txt or lexiconp.txt, or CMUdict."""
-        entries = defaultdict(list)
+        """Read `word phone...` lines: Kaldi's lexicon.txt or lexiconp.txt, or CMUdict.
+
+        The probabilities of a lexiconp.txt are dropped: a word's variants count as equally likely.
+        """
+        rows = []
         for number, line in read_lines(path):
             if line.startswith(";;;"):
                 continue
             word, *phones = split_words(line.partition(" # ")[0])
-            if phones and _PROBABILITY.fullmatch(phones[0]):
-                del phones[0]
             if not phones:
                 raise InputError(f"{path}:{number}: expected `word phone...`, got '{line}'")
-            entries[_VARIANT_MARK.sub("", word)].append(tuple(phones))
+            rows.append((_VARIANT_MARK.sub("", word), phones))
+        if not rows:
+            raise InputError(f"{path} has no words")
+        skipped = int(all(len(rest) > 1 and _PROBABILITY.fullmatch(rest[0]) for _, rest in rows))
+        entries = defaultdict(list)
+        for word, phones in rows:
+            entries[word].append(tuple(phones[skipped:]))
         return cls({word: list(dict.fromkeys(known)) for word, known in entries.items()})
 
     def write(self, path: Path) -> None:

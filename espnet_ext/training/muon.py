@@ -52,7 +52,10 @@ class Muon(torch.optim.Optimizer):
     def _matrix_update(self, parameters: list[Tensor], group: dict[str, Any]) -> None:
         gradients, means = (
             torch.stack(tensors).flatten(2)
-            for tensors in ([p.grad for p in parameters], [self.state[p]["mean"] for p in parameters])
+            for tensors in (
+                [p.grad for p in parameters],
+                [self.state[p]["mean"] for p in parameters],
+            )
         )
         updates = orthogonalize(gradients.lerp_(means, group["momentum"]), group["iterations"])
         rate = group["lr"] * _ADAM_RMS * max(updates.shape[1:]) ** 0.5

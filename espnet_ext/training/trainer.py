@@ -14,7 +14,7 @@ from espnet_ext.training.schedule import WarmupDecay
 _torch_save = torch.save
 
 
-def _save_whole(value: object, path: Path) -> None:
+def save_whole(value: object, path: Path) -> None:
     with replacing(Path(path)) as partial:
         _torch_save(value, partial)
 
@@ -28,7 +28,7 @@ class RecipeTrainer(Trainer):
             if isinstance(scheduler, WarmupDecay):
                 scheduler.plan(max(updates, 1) * options.max_epoch)
         # ESPnet overwrites its only checkpoint in place, and offers no hook around that.
-        with mock.patch.object(torch, "save", _save_whole):
+        with mock.patch.object(torch, "save", save_whole):
             super().run(**arguments)
 
     @staticmethod
@@ -36,7 +36,7 @@ class RecipeTrainer(Trainer):
         Trainer.resume(**arguments)
         # ESPnet writes this after the checkpoint, and averaging needs it.
         name = f"{arguments['reporter'].get_epoch()}epoch.pth"
-        _save_whole(arguments["model"].state_dict(), arguments["checkpoint"].with_name(name))
+        save_whole(arguments["model"].state_dict(), arguments["checkpoint"].with_name(name))
 
     @classmethod
     def train_one_epoch(cls, **arguments: Any) -> bool:

@@ -12,7 +12,12 @@ from espnet_ext.lfmmi.lang import LangConfig
 from espnet_ext.lfmmi.self_test import check_engine
 from espnet_ext.lfmmi.word_lm import WordLmConfig
 
-_CONFIGS = {"lang": LangConfig, "lm": WordLmConfig, "ivector": IvectorConfig, "decode": DecodeConfig}
+_CONFIGS = {
+    "lang": LangConfig,
+    "lm": WordLmConfig,
+    "ivector": IvectorConfig,
+    "decode": DecodeConfig,
+}
 
 
 @click.command()

@@ -3,36 +3,15 @@
 from __future__ import annotations
 
 import importlib
-from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from espnet_ext.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
+    from espnet_ext.lfmmi.engines.batch import GraphTables, Posteriors, Scores
     from espnet_ext.lfmmi.graph import Graph
 
 ENGINES = ("native", "k2")
-
-
-class Scores(NamedTuple):
-    """Utterance b is `rows[starts[b] : starts[b] + lengths[b]]`, so padding is optional."""
-
-    rows: Tensor  # (N, P) float32 or float64, contiguous, detached
-    starts: Tensor  # (B,) on the CPU
-    lengths: Tensor  # (B,) on the CPU
-
-
-class GraphTables(NamedTuple):
-    """One graph for each utterance: `Graph.table`s, padded as ESPnet's loader pads them."""
-
-    tables: Tensor  # (B, R, 4)
-    lengths: Tensor  # (B,)
-
-
-class Posteriors(NamedTuple):
-    log_likelihood: Tensor  # (B,) float64; -inf where no path fits the utterance
-    occupancy: Tensor  # (N, P), its gradient; 0 in padding and where no path fits
 
 
 class Engine(Protocol):

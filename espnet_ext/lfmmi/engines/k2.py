@@ -8,7 +8,7 @@ import k2
 import numpy as np
 import torch
 
-from espnet_ext.lfmmi.engines import GraphTables, Posteriors, Scores
+from espnet_ext.lfmmi.engines.batch import GraphTables, Posteriors, Scores
 from espnet_ext.lfmmi.graph import FINAL, Graph
 
 _NO_PRUNING = 1e9
@@ -53,11 +53,11 @@ def _leaky_fsa(graph: Graph, leak: float) -> k2.Fsa:
 
 def _forward_backward(fsas: list[k2.Fsa], scores: Scores) -> Posteriors:
     device = scores.rows.device
-    starts, lengths = scores.starts.tolist(), scores.lengths.tolist()
+    all_spans = scores.spans()
     totals = torch.empty(len(fsas), dtype=torch.float64, device=device)
     occupancy = torch.zeros_like(scores.rows)
-    for group in _groups(fsas, lengths):
-        spans = [slice(starts[index], starts[index] + lengths[index]) for index in group]
+    for group in _groups(fsas, scores.lengths.tolist()):
+        spans = [all_spans[index] for index in group]
         with torch.enable_grad():
             inputs = [scores.rows[span].clone().requires_grad_() for span in spans]
             lattices = k2.intersect_dense(
@@ -74,7 +74,7 @@ def _forward_backward(fsas: list[k2.Fsa], scores: Scores) -> Posteriors:
         totals[group] = total.detach()
         for position in possible.nonzero().flatten().tolist():
             occupancy[spans[position]] = inputs[position].grad
-    return Posteriors(totals, occupancy)
+    return Posteriors(scores.with_nans(totals), occupancy)
 
 
 def _groups(fsas: list[k2.Fsa], lengths: list[int]) -> list[list[int]]:

@@ -83,10 +83,7 @@ def _forward(
 
 
 def forward_backward(table: np.ndarray, scores: np.ndarray, occupancy: np.ndarray) -> float:
-    """Return the log-likelihood of (T, P) `scores` under a `Graph.table`, and fill `occupancy`."""
-    occupancy[:] = 0
-    if not scores.max(initial=-np.inf) < np.inf:
-        return math.nan
+    """Return the log-likelihood of (T, P) `scores` under a `Graph.table`, and add to `occupancy`."""
     is_final = table[:, 2] == FINAL
     arcs, ends = table[~is_final], table[is_final]
     columns = (*arcs[:, :3].T.astype(np.uint32, order="C"), arcs[:, 3].astype(np.float64))
@@ -99,7 +96,7 @@ def forward_backward(table: np.ndarray, scores: np.ndarray, occupancy: np.ndarra
     end_states = ends[:, 0].astype(np.int64)
     end_scores = alpha[-1, end_states] + ends[:, 3]
     total = float(np.logaddexp.reduce(end_scores))
-    if total > -np.inf:
+    if math.isfinite(total):
         posterior = np.zeros(num_states)
         posterior[end_states] = np.exp(end_scores - total)
         _retreat(*columns, scores, alpha, posterior, scratch, occupancy)

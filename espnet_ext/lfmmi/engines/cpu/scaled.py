@@ -1,62 +1,19 @@
-"""Forward-backward on rescaled float32 probabilities, eight utterances at a time.
+"""Forward-backward on rescaled probabilities, eight utterances at a time.
 
-An arc costs one vector multiply-add. Underflow could lose a path that matters later, so every
-state gets a tiny floor at every frame, which makes the forward pass an upper bound. The backward
-pass then measures the share of the total that came from floors. The caller keeps a result only
-if that share is negligible.
+An arc costs one vector multiply-add. `scaled_graph` explains the floors.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import njit
 
-from espnet_ext.lfmmi.engines.lanes import LANES, load, splat, store
-from espnet_ext.lfmmi.graph import Graph
-
-FLOOR = 1e-30
-MIN_LOG_EMISSION = -87.0  # far below the floor, and its exp is still a normal float32
+from espnet_ext.lfmmi.engines.cpu.lanes import LANES, load, splat, store
+from espnet_ext.lfmmi.engines.scaled_graph import FLOOR, ScaledGraph
 
 _kernel = njit(nogil=True, cache=True, error_model="numpy")
-
-
-class Arcs(NamedTuple):
-    source: np.ndarray
-    target: np.ndarray
-    pdf: np.ndarray
-    probability: np.ndarray
-
-
-class ScaledGraph(NamedTuple):
-    # Two orders, as neighbouring arcs that write to one state would wait for each other.
-    by_source: Arcs
-    by_target: Arcs
-    final: np.ndarray
-    landing: np.ndarray  # (S,) the probability of leaking to each state
-    arc_offset: float  # taken out of the log weights, so that none is above 0
-    final_offset: float
-
-
-@lru_cache(maxsize=64)
-def scale_graph(graph: Graph, leak: float) -> ScaledGraph:
-    arc_offset, final_offset = (
-        float(weights.max()) if np.isfinite(weights).any() else 0.0
-        for weights in (graph.weight, graph.final)
-    )
-    columns = [column.astype(np.uint32) for column in (graph.source, graph.target, graph.pdf)]
-    columns.append(np.exp(graph.weight - arc_offset).astype(np.float32))
-    by_source, by_target = (
-        Arcs(*(column[order] for column in columns))
-        for order in (np.argsort(graph.source), np.argsort(graph.target))
-    )
-    landing = leak * graph.occupancy if leak else np.zeros(graph.num_states)
-    final = np.exp(graph.final - final_offset)
-    return ScaledGraph(
-        by_source, by_target, final, landing.astype(np.float32), arc_offset, final_offset
-    )
 
 
 @_kernel
@@ -193,5 +150,5 @@ def forward_backward(
     inside = np.arange(frames)[:, None] < lengths
     with np.errstate(all="ignore"):
         log_scale = np.log(scales[:, :batch], dtype=np.float64).sum(0, where=inside)
-        total = np.log(end_mass) - log_scale + lengths * graph.arc_offset + graph.final_offset
+        total = np.log(end_mass) - log_scale
     return total, floor_share

@@ -1,0 +1,109 @@
+"""On a GPU: the objective against plain PyTorch, and its share of a training step."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from benchmarks.language import make_language
+from benchmarks.report import Comparison, median_seconds
+from espnet_ext.config import read_yaml, require
+from espnet_ext.lfmmi import Graph, log_likelihood
+from espnet_ext.lfmmi.engines import native
+from espnet_ext.lfmmi.engines.batch import GraphTables, Scores
+from espnet_ext.lfmmi.model import LfmmiModel
+from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.objective import Objective
+from espnet_ext.training.muon import Muon
+
+_BATCH, _FRAMES = 64, 150
+_PAPER_CONFIG = Path(__file__).resolve().parents[1] / "egs2/children/lfmmi1/conf/train.yaml"
+
+
+def compare() -> Iterator[Comparison]:
+    require(torch.cuda.is_available(), "the gpu benchmark needs a GPU")
+    torch.manual_seed(0)
+    yield _against_pytorch("small", Graph.from_text(make_language("small")[0].denominator()), "")
+    compiler, sentences = make_language("large")
+    graph = Graph.from_text(compiler.denominator())
+    numerators = [compiler.numerator(tuple(words)) for words in sentences[:_BATCH]]
+    yield _against_pytorch("large", graph, _share_of_step(graph, numerators))
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    def finished() -> None:
+        work()
+        torch.cuda.synchronize()
+
+    median_seconds(finished, 3)
+    return median_seconds(finished, 11)
+
+
+def _against_pytorch(size: str, graph: Graph, remark: str) -> Comparison:
+    scores, lengths = torch.randn(_BATCH, _FRAMES, graph.num_pdfs), [_FRAMES] * _BATCH
+    on_gpu, plain = scores.cuda(), _plain_pytorch(graph)
+
+    def gradient(function: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
+        inputs = inputs.detach().requires_grad_()
+        return torch.autograd.grad(function(inputs).sum(), inputs)[0]
+
+    def ours(inputs: Tensor) -> Tensor:
+        return log_likelihood(graph, inputs, lengths)
+
+    for other in (gradient(ours, scores), gradient(plain, on_gpu).cpu()):
+        torch.testing.assert_close(gradient(ours, on_gpu).cpu(), other, atol=1e-4, rtol=0)
+    times = _seconds(lambda: gradient(ours, on_gpu)), _seconds(lambda: gradient(plain, on_gpu))
+    return Comparison(f"gpu/{size}", "plain PyTorch", *times, f"{len(graph.pdf)} arcs. {remark}")
+
+
+def _plain_pytorch(graph: Graph) -> Callable[[Tensor], Tensor]:
+    """The rescaled forward algorithm, batched, with autograd for the backward pass."""
+    source, target, pdf = (
+        torch.from_numpy(a).cuda() for a in (graph.source, graph.target, graph.pdf)
+    )
+    weight, final = (torch.from_numpy(a).exp().float().cuda() for a in (graph.weight, graph.final))
+
+    def forward(scores: Tensor) -> Tensor:
+        alpha = scores.new_zeros(graph.num_states, len(scores))
+        alpha[0], total = 1, scores.new_zeros(len(scores))
+        for emission in scores.exp().permute(1, 2, 0).contiguous():
+            flow = alpha.index_select(0, source) * emission.index_select(0, pdf) * weight[:, None]
+            alpha = torch.zeros_like(alpha).index_add(0, target, flow)
+            scale = alpha.sum(0)
+            alpha, total = alpha / scale, total + scale.log()
+        return total + (final @ alpha).log()
+
+    return forward
+
+
+def _share_of_step(den_graph: Graph, numerators: list[Graph]) -> str:
+    config = read_yaml(_PAPER_CONFIG)
+    inputs = {"input_size": 180, "num_bins": 40, "ivector_size": 100}
+    sizes = {"any": den_graph.num_pdfs}
+    network = AcousticNetwork(config["encoder_conf"] | inputs, config["head_conf"], sizes)
+    model = LfmmiModel(network, [den_graph], [1.0], Objective(), None).cuda()
+    optimizer = Muon(model.parameters())
+    tables = [torch.from_numpy(graph.table).float().cuda() for graph in numerators]
+    graphs = GraphTables(pad_sequence(tables, True), torch.tensor(list(map(len, tables))).cuda())
+    lengths = torch.full((_BATCH,), _FRAMES)
+    speech, corpus = torch.randn(_BATCH, 3 * _FRAMES, 180).cuda(), torch.zeros(_BATCH, 1).long()
+
+    def step() -> None:
+        model(speech, 3 * lengths.cuda(), *graphs, corpus.cuda())[0].backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    rows = torch.randn(_BATCH * _FRAMES, den_graph.num_pdfs).cuda()
+    scores = Scores(rows, lengths.cumsum(0) - lengths, lengths)
+    numerator = _seconds(lambda: native.own_graphs(graphs, scores))
+    denominator, whole = (
+        _seconds(lambda: native.shared_graph(den_graph, scores, 0.1)),
+        _seconds(step),
+    )
+    return (
+        f"Numerator ({1e3 * numerator:.1f} ms) and denominator ({1e3 * denominator:.1f} ms) are "
+        f"{(numerator + denominator) / whole:.0%} of a step of the paper's network "
+        f"({1e3 * whole:.0f} ms)"
+    )

@@ -1,0 +1,3 @@
+# As in Kaldi's recipes.
+size: 100
+gaussians: 512

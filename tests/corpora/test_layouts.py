@@ -1,0 +1,137 @@
+"""Each corpus, on a small folder in its published layout."""
+
+import gzip
+import io
+import tarfile
+
+import pytest
+
+from espnet_ext.corpora import an4, asterisk, cmu_kids, cslu_kids, samromur_children, speechocean762
+from espnet_ext.corpora.download import fetch_tarball
+from espnet_ext.data.manifests import find_parts, read_cuts
+from espnet_ext.errors import InputError
+from tests.speech import write_audio
+
+FORMATS = {".sph": "NIST", ".flac": "FLAC"}
+
+
+def lay_out(root, texts, audio):
+    for name, text in texts.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(gzip.compress(text.encode()) if ".gz" in name else text.encode())
+    for name in audio:
+        write_audio(root / name, format=FORMATS.get((root / name).suffix, "WAV"))
+
+
+def prepared(module, tmp_path, corpus):
+    module.prepare(tmp_path / "corpus", tmp_path / "out")
+    parts = {name: read_cuts(path) for name, path in find_parts(tmp_path / "out" / corpus).items()}
+    assert all(cut.duration > 0 for cuts in parts.values() for cut in cuts)
+    return {
+        name: [(c.supervisions[0].speaker, c.supervisions[0].text) for c in cuts]
+        for name, cuts in parts.items()
+    }
+
+
+def test_an4(tmp_path):
+    texts = {
+        "etc/an4_train.fileids": "an4_clstk/fash/an251-fash-b\n",
+        "etc/an4_train.transcription": "<s> YES NO </s> (an251-fash-b)\n",
+        "etc/an4_test.fileids": "an4test_clstk/fcaw/an406-fcaw-b\n",
+        "etc/an4_test.transcription": "GO (an406-fcaw-b)\n",
+        "etc/an4.dic": "A   AH\nA(2)   EY\n",
+    }
+    audio = ["wav/an4_clstk/fash/an251-fash-b.wav", "wav/an4test_clstk/fcaw/an406-fcaw-b.sph"]
+    lay_out(tmp_path / "corpus/an4-master", texts, audio)
+    assert prepared(an4, tmp_path, "an4") == {
+        "train": [("fash", "YES NO")],
+        "test": [("fcaw", "GO")],
+    }
+    assert (tmp_path / "out/an4/lexicon.txt").read_text() == "A AH\nA EY\n"
+
+
+@pytest.mark.parametrize("layout", ["debian", "release"])
+def test_asterisk_splits_by_key_and_text_in_every_language(tmp_path, layout):
+    keys = [f"k{index}" for index in range(40)]
+    for number, language in enumerate(asterisk.LANGUAGES):
+        # In each language, another pair of keys reads the same.
+        prompts = {key: f"Word{'x' * i}" for i, key in enumerate(keys)}
+        prompts |= {keys[number]: prompts[keys[39 - number]], "digits/1": "One", "go": "Press 1."}
+        prompts |= {"beep": "[a tone]", "dial": "Dial 500"}
+        listing = "; comment\n" + "".join(f"{key}: {text}\n" for key, text in prompts.items())
+        name, folder = f"{language}/core-sounds-{language}.txt", language
+        if layout == "debian":
+            name, folder = f"usr/share/doc/{name}.gz", f"usr/share/asterisk/sounds/{language}_XX"
+        lay_out(tmp_path / "corpus", {name: listing}, [f"{folder}/{key}.wav" for key in prompts])
+    asterisk.prepare(tmp_path / "corpus", tmp_path / "out")
+    part_of = {}
+    for language in asterisk.LANGUAGES:
+        parts = find_parts(tmp_path / "out" / f"asterisk_{language}")
+        assert set(parts) == {"train", "dev", "test"}
+        for part, cut in ((part, cut) for part, path in parts.items() for cut in read_cuts(path)):
+            for name in (cut.id[3:], (language, cut.supervisions[0].text)):
+                assert part_of.setdefault(name, part) == part
+    assert ("fr", "press one") in part_of
+    assert not {"beep", "dial"} & part_of.keys()
+
+
+def test_speechocean762(tmp_path):
+    texts = {"resource/lexicon.txt": "A\tAH0\nA\tAH1\n"}
+    for part, (child, adult) in {"train": "12", "test": "34"}.items():
+        texts[f"{part}/wav.scp"] = "".join(f"u{s}\tWAVE/S{s}/u{s}.WAV\n" for s in (child, adult))
+        texts[f"{part}/text"] = f"u{child}\tA\nu{adult}\tA A\n"
+        texts[f"{part}/utt2spk"] = f"u{child} {child}\nu{adult} {adult}\n"
+        texts[f"{part}/spk2age"] = f"{child}\t15\n{adult}\t16\n"
+    lay_out(tmp_path / "corpus", texts, [f"WAVE/S{s}/u{s}.WAV" for s in "1234"])
+    assert prepared(speechocean762, tmp_path, "speechocean762_child") == {
+        "train": [("1", "A")],
+        "test_child": [("3", "A")],
+        "test_adult": [("4", "A A")],
+    }
+    assert (tmp_path / "out/speechocean762_adult/lexicon.txt").read_text() == "A AH\n"
+
+
+def test_cmu_kids_takes_what_was_said_and_not_the_prompt(tmp_path):
+    texts = {
+        "tables/sentence.tbl": "1aa\t2\tA scientist walked.\n",
+        "tables/speaker.tbl": "# header\n# ID\tLOC\tGR/AGE\tTOT\tBIN2\nfabm\tSUM95\t3/9\t100\t62\n",
+        "tables/transcrp.tbl": "fabm1aa2 [noise] a /S AY N/ scientist walks\n",
+    }
+    lay_out(tmp_path / "corpus/cmu_kids", texts, ["kids/fabm/signal/fabm1aa2.sph"])
+    assert prepared(cmu_kids, tmp_path, "cmu_kids") == {"train": [("fabm", "a scientist walks")]}
+
+
+def test_cslu_kids_takes_each_files_own_prompt(tmp_path):
+    scripted = [f"speech/scripted/00/0/ks001/ks001{code}0.wav" for code in ("00", "4a", "4b")]
+    texts = {
+        "docs/all.map": '00 "Zero"\n4A "Blue sky"\n4B "Unsaid"\n',
+        "docs/00-verified.txt": "".join(f"../{n} {v}\n" for n, v in zip(scripted, "143")),
+        "trans/spontaneous/00/0/ks001/ks001xx0.txt": "a b <bn> c\n",
+    }
+    lay_out(tmp_path / "corpus", texts, [*scripted, "speech/spontaneous/00/0/ks001/ks001xx0.wav"])
+    wanted = [("ks001", text) for text in ("zero", "blue sky", "a b c")]
+    assert prepared(cslu_kids, tmp_path, "cslu_kids") == {"train": wanted}
+
+
+def test_samromur_children(tmp_path):
+    metadata = "id\tfilename\tsentence\tsentence_norm\tage\tstatus\n"
+    metadata += '1\t01-1.flac\t"Já\tjá\t11\ttrain\n2\t02-2.flac\tÞú\tþú\tNAN\ttest\n'
+    lay_out(
+        tmp_path / "corpus", {"metadata.tsv": metadata}, ["train/01/01-1.flac", "test/02/02-2.flac"]
+    )
+    wanted = {"train": [("01", "já")], "test": [("02", "þú")]}
+    assert prepared(samromur_children, tmp_path, "samromur_children") == wanted
+
+
+def test_the_wrong_folder_is_named(tmp_path):
+    with pytest.raises(InputError, match="does not hold AN4"):
+        an4.prepare(tmp_path, tmp_path / "out")
+
+
+def test_downloading_and_its_failure(tmp_path):
+    with tarfile.open(tmp_path / "corpus.tar.gz", "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("top/file"), io.BytesIO())
+    fetch_tarball((tmp_path / "corpus.tar.gz").as_uri(), tmp_path / "out")
+    assert (tmp_path / "out/top/file").exists()
+    with pytest.raises(InputError, match=r"cannot download.*--corpus-dir"):
+        fetch_tarball((tmp_path / "missing.tar.gz").as_uri(), tmp_path / "out")

@@ -1,0 +1,37 @@
+import pytest
+import torch
+
+from espnet_ext.features.augment import SpectralAugment, warp_matrices
+from espnet_ext.features.spectral import SpectralFeatures
+from tests.features.test_spectral import tone
+
+
+def test_masks_fall_inside_the_utterance_and_leave_the_input_alone():
+    torch.manual_seed(0)
+    speech, lengths = torch.randn(200, 500, 4), torch.full((200,), 50)
+    before = speech.clone()
+    augment = SpectralAugment(freq_masks=0, time_masks_per_second=2, time_width=10)
+    output, _ = augment(speech, lengths)
+    assert torch.equal(speech, before)
+    masked = (output != speech)[:, :50].all(2).sum(1)
+    assert masked.max() == 10
+    assert masked.float().mean() == pytest.approx(5, abs=0.7)  # one mask of 0 to 10 frames
+
+
+def test_a_frequency_mask_covers_the_same_band_of_every_map():
+    torch.manual_seed(0)
+    speech = torch.randn(20, 30, 20)
+    output, _ = SpectralAugment(1, 4, 0, 0, num_bins=10)(speech, torch.full((20,), 30))
+    masked = (output != speech).all(1)
+    assert masked.any() and torch.equal(masked[:, :10], masked[:, 10:])
+
+
+@pytest.mark.parametrize("factor", [0.8, 1.0, 1.25])
+def test_vtlp_moves_a_formant_as_a_shorter_vocal_tract_would(factor):
+    extractor = SpectralFeatures(subtract_mean=False)
+    warp = warp_matrices(torch.tensor([factor]), 40, 16000)[0].numpy()
+    assert (
+        abs((extractor(tone(2000))[9] @ warp).argmax() - extractor(tone(2000 * factor))[9].argmax())
+        <= 1
+    )
+    assert warp.sum(0) == pytest.approx(1, abs=1e-5)

@@ -1,0 +1,68 @@
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.commands import TEMPLATE, failed, run, succeeded
+
+RUN_PL = TEMPLATE / "utils/run.pl"
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_an_array_with_pipes_and_spaces(tmp_path):
+    log = tmp_path / "my logs/JOB.log"
+    command = ["echo", "task  JOB $(never)", "|", "tr", "a-z", "A-Z"]
+    result = run(RUN_PL, "--mem", "2G", "JOB=1:3", "--num_threads", "4", log, *command)
+    assert succeeded(result) + result.stderr == ""
+    lines = (tmp_path / "my logs/2.log").read_text().splitlines()
+    assert lines[0].startswith("# echo") and lines[2] == "TASK  2 $(NEVER)"
+    assert "threads=4" in lines[-2] and "(code 0)" in lines[-1]
+
+
+def test_the_status_never_comes_from_the_log(tmp_path):
+    command = ["echo", "done", "with", "status", "0", ";", "exit", "$((JOB==2?3:0))"]
+    message = failed(run(RUN_PL, "JOB=1:3", tmp_path / "JOB.log", *command))
+    assert "1 of 3 failed, with status 3" in message and "2.log" in message
+
+
+def test_max_jobs_run(tmp_path):
+    command = ["mkdir", "busy", "&&", "sleep", "0.1", "&&", "rmdir", "busy"]
+    succeeded(run(RUN_PL, "--max-jobs-run", 1, "JOB=1:3", "JOB.log", *command, cwd=tmp_path))
+    failed(run(RUN_PL, "--max-jobs-run", 3, "JOB=1:3", "JOB.log", *command, cwd=tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--gpu", "needs a value"),
+        ("log", "usage"),
+        ("JOB=3:1 JOB.log true", "no range"),
+        ("JOB=1:2 log true", "must contain JOB"),
+        ("--max-jobs-run 0 log true", "positive number"),
+    ],
+)
+def test_usage_errors(tmp_path, arguments, message):
+    assert message in failed(run(RUN_PL, *arguments.split(), cwd=tmp_path))
+
+
+@pytest.mark.parametrize("kind", [signal.SIGTERM, signal.SIGHUP])
+def test_no_job_outlives_the_launcher(tmp_path, kind):
+    if signal.getsignal(kind) == signal.SIG_IGN:
+        pytest.skip("the tests run under nohup")
+    pid = tmp_path / "pid"
+    launcher = subprocess.Popen(
+        [RUN_PL, tmp_path / "log", "sh", "-c", f"echo $$ >{pid}; exec sleep 60"]
+    )
+    wait_for(lambda: pid.exists() and pid.read_text())
+    launcher.send_signal(kind)
+    assert launcher.wait(20) != 0
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(pid.read_text()), 0)

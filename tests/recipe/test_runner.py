@@ -1,0 +1,85 @@
+import fcntl
+
+import pytest
+
+from espnet_ext.errors import InputError
+from espnet_ext.recipe.plan import parse_plan
+from espnet_ext.recipe.runner import Runner
+from tests.commands import TEMPLATE
+
+
+class Chain:
+    """source -> (stage 1) sorted -> (stage 2) final, in a folder with an awkward name."""
+
+    def __init__(self, tmp_path, capsys):
+        self.work, self.capsys = tmp_path / 'it\'s $(touch x) "JOB", é', capsys
+        self.work.mkdir()
+        (self.work / "source").write_text("b\na\n")
+
+    def __call__(self, first=1, last=2, flag="-s", last_command=("cp",), dry=False):
+        def step(name, *command):
+            return ["step", name, str(TEMPLATE / "utils/run.pl"), "0", *command]
+
+        source, middle, final = (self.work / name for name in ("source", "sorted", "final"))
+        declarations = [
+            ["stage", "1", "Sort"],
+            step("sort", "sort", flag, f"in:{source}", "-o", f"out:{middle}"),
+            ["stage", "2", "Copy"],
+            step("copy", *last_command, f"in:{middle}", f"out:{final}"),
+        ]
+        data = "".join(f"{field}\0" for each in declarations for field in [len(each), *each])
+        runner = Runner(parse_plan(data.encode()), self.work, first, last, cores=2)
+        runner.dry_run() if dry else runner.run()
+        return self.capsys.readouterr().out
+
+
+@pytest.fixture
+def chain(tmp_path, capsys):
+    return Chain(tmp_path, capsys)
+
+
+def test_a_rerun_skips_what_is_current_and_says_why_it_redoes_the_rest(chain):
+    assert chain().count("done in") == 2
+    assert (chain.work / "final").read_text() == "a\nb\n"
+    (chain.work / "source").touch()
+    assert chain().count(": current") == 2
+
+    (chain.work / "source").write_text("a\nb\n")
+    output = chain()
+    assert "source changed" in output and "copy: current" in output  # it sorts to the same
+
+    assert "settings changed (was: -s; now: -r)" in chain(flag="-r")
+    assert (chain.work / "final").read_text() == "b\na\n"
+    (chain.work / "final").unlink()
+    assert "final is missing" in chain(flag="-r")
+
+
+def test_a_later_stage_names_the_missing_or_stale_one(chain):
+    with pytest.raises(InputError, match=r"stage 1 \(Sort\) must run first.*not been run"):
+        chain(first=2)
+    chain(last=1)
+    assert not (chain.work / "final").exists()
+    (chain.work / "source").write_text("c\n")
+    with pytest.raises(InputError, match=r"source changed.*--stage 1"):
+        chain(first=2)
+
+
+def test_a_dry_run_writes_nothing(chain):
+    assert chain(dry=True).count("would run") == 2
+    assert [path.name for path in chain.work.iterdir()] == ["source"]
+    chain()
+    assert "copy: would run, as sort runs first" in chain(flag="-r", dry=True)
+
+
+def test_a_failed_job_shows_its_cause_and_is_run_again(chain):
+    chain()
+    with pytest.raises(InputError, match=r"(?s)stage 2, copy.*status 7.*disk on fire.*copy\.log"):
+        chain(last_command=["sh", "-c", "echo disk on fire; exit 7"])
+    assert "copy: done" in chain()
+
+
+def test_two_runs_cannot_share_a_folder(chain):
+    with open(chain.work / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(InputError, match="another run"):
+            chain()

@@ -1,0 +1,44 @@
+import pytest
+
+from espnet_ext.errors import InputError
+from espnet_ext.text.lexicon import Lexicon
+from espnet_ext.text.normalize import spoken_form
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A AH\nA EY\nBE B IY\n",
+        ";;; CMUdict\nA  AH\nA(2)  EY # a comment\nBE  B IY\n",
+        "\ufeffa\t1.0\tAH\r\n\r\na\t0.25\tEY\r\nbe\t1\tB\u00a0IY\r\na\t1.0\tAH",
+    ],
+)
+def test_the_usual_formats_and_either_case(tmp_path, text):
+    (tmp_path / "lexicon").write_bytes(text.encode())
+    lexicon = Lexicon.read(tmp_path / "lexicon")
+    assert lexicon.pronounce("A") == [("AH",), ("EY",)]
+    assert lexicon.pronounce("be") == [("B", "IY")]
+
+
+def test_spelling_is_the_fallback_and_stays_apart_from_phones():
+    assert Lexicon().pronounce("L'été") == [("l", "é", "t", "é")]
+    assert Lexicon().pronounce("[noise]") == [("[noise]",)]
+    assert Lexicon({"be": [("b", "i")]}).pronounce("ib") == [("<i>", "<b>")]
+
+
+def test_missing_words_are_reported_and_too_many_stop_the_run(capsys):
+    lexicon = Lexicon({"a": [("x",)]})
+    lexicon.report_coverage(["a", "b", "c", "c"], "lex")
+    assert "75.0% of the training words are not in lex: c, b" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"100\.0%"):
+        lexicon.report_coverage(["b"], "lex")
+
+
+def test_a_word_without_phones_names_its_line(tmp_path):
+    (tmp_path / "lexicon").write_text("a x\nb\n")
+    with pytest.raises(InputError, match="lexicon:2"):
+        Lexicon.read(tmp_path / "lexicon")
+
+
+def test_spoken_form_keeps_marks_and_inner_apostrophes():
+    assert spoken_form("« L’E\u0301té… 'dix-sept', हिन्दी!") == "l'été dix sept हिन्दी"
