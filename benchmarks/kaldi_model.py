@@ -3,6 +3,7 @@
 import re
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,8 +12,7 @@ from torch import Tensor, nn
 from espnet_ext.config import require
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.nets import SUBSAMPLING
-from espnet_ext.nets.cnn_tdnnf import ConvLayer
-from espnet_ext.nets.tdnnf import BYPASS_SCALE, TdnnfLayer
+from espnet_ext.nets.tdnnf import BYPASS_SCALE
 
 
 def kaldi(*command: object) -> str:
@@ -106,7 +106,8 @@ class Nnet3:
         self._add(component, StatsMean=norm.running_mean, StatsVar=norm.running_var)
 
     def _affine(self, layer: nn.Linear, offsets: str, relu: bool = False, more: str = "") -> None:
-        sizes = f"input-dim={layer.in_features // len(offsets.split(','))} output-dim={layer.out_features}"
+        inputs = layer.in_features // len(offsets.split(","))
+        sizes = f"input-dim={inputs} output-dim={layer.out_features}"
         values = {"LinearParams": layer.weight} | (
             {} if layer.bias is None else {"BiasParams": layer.bias}
         )
@@ -119,7 +120,7 @@ class Nnet3:
         if relu:
             self._add(f"RectifiedLinearComponent dim={layer.out_features}")
 
-    def _convolution(self, layer: ConvLayer, height: int, offsets: str) -> int:
+    def _convolution(self, layer: Any, height: int, offsets: str) -> int:
         conv = layer.conv
         new_height = -(-height // conv.stride[1])
         self._add(
@@ -134,7 +135,7 @@ class Nnet3:
         self._batch_norm(layer.norm, new_height * conv.out_channels)
         return new_height
 
-    def _tdnnf(self, layer: TdnnfLayer, for_training: bool) -> None:
+    def _tdnnf(self, layer: Any, for_training: bool) -> None:
         bypass, step, width = self._last, layer.stride * SUBSAMPLING, layer.expand.out_features
         self._affine(layer.reduce, f"-{step},0" if step else "0", more="orthonormal-constraint=-1")
         self._affine(layer.expand, f"0,{step}" if step else "0", relu=True)

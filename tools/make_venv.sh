@@ -14,7 +14,7 @@ fail() {
 
 is_current && exit 0
 mkdir -p "$venv"
-exec 9>"$venv/.lock"
+exec 9>"$venv/.installing" # not .lock, which uv takes
 flock 9
 is_current && exit 0 # another run may have finished it meanwhile
 

@@ -16,6 +16,7 @@ gpu_jobs=1
 dry_run=false
 list_stages=false
 options=(stage stop_stage work_dir cores ngpu gpu_jobs dry_run list_stages)
+# shellcheck disable=SC2034  # for the driver
 common_usage="\
   --stage N, --stop-stage N   the first and last stage to run (0 and 12)
   --work-dir DIR              where everything is written

@@ -3,7 +3,7 @@
 #
 # A corpus is either given with --data NAME=SOURCE, or comes from a provider: local/<provider>.sh,
 # where the corpus is named <provider> or <provider>_<variant>.
-# shellcheck disable=SC2154  # common.sh and the driver define the rest
+# shellcheck disable=SC2154,SC2178  # common.sh and the driver define the rest; arrays go by name
 
 declare -A corpus_dir=() data=() pitch_factors=() manifests=()
 speed_factors="0.9 1.0 1.1"
@@ -61,6 +61,7 @@ check_data_options() {
     for corpus in "${corpora[@]}"; do
         [[ $corpus =~ ^[A-Za-z0-9_]+$ ]] || die "a corpus is named with letters, digits and _: '$corpus'"
         manifests[$corpus]=$work_dir/manifests/imported/$corpus
+        if $list_stages; then data[$corpus]=.; fi # the list needs no data
         [[ -z ${data[$corpus]:-} ]] || continue
         provider=$(provider_of "$corpus")
         [[ -n $provider ]] || die "nothing provides the corpus '$corpus'; give --data $corpus=SOURCE"
@@ -73,7 +74,8 @@ check_data_options() {
     default_key corpus_dir "${providers[0]:-none}"
     check_paths corpus_dir
     check_paths data
-    for factor in $speed_factors ${pitch_factors[*]}; do
+    local factors="$speed_factors ${pitch_factors[*]}"
+    for factor in $factors; do
         [[ $factor =~ ^(0\.[5-9][0-9]*|1(\.[0-9]*)?)$ ]] || die "a factor is from 0.5 to 2, not '$factor'"
     done
 }
@@ -84,7 +86,7 @@ declare_downloads() {
         [[ -z ${corpus_dir[$provider]:-} ]] || continue
         # shellcheck source=/dev/null
         . "$ESPNET_EXT_ROOT/local/$provider.sh"
-        $can_download || $list_stages || die "give --corpus-dir $provider=DIR. $terms"
+        $can_download || die "give --corpus-dir $provider=DIR. $terms"
         corpus_dir[$provider]=$work_dir/downloads/$provider
         # Not through the cluster, whose nodes are often offline.
         step "download.$provider" run.pl espnet-ext step download "$provider" "out:${corpus_dir[$provider]}"

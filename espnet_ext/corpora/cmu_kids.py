@@ -6,7 +6,7 @@ from pathlib import Path
 from lhotse.recipes import prepare_cmu_kids
 
 from espnet_ext.corpora.download import find_inside
-from espnet_ext.data.manifests import whole_file_cut, write_parts
+from espnet_ext.data.manifests import through_soundfile, whole_file_cut, write_parts
 from espnet_ext.text.normalize import spoken_form
 
 _NOT_WORDS = re.compile(r"\[.*?\]|/.*?/")  # noise tags, and misreadings written as phones
@@ -14,7 +14,8 @@ _NOT_WORDS = re.compile(r"\[.*?\]|/.*?/")  # noise tags, and misreadings written
 
 def prepare(corpus_dir: Path, manifests: Path) -> None:
     parent = corpus_dir.parent if corpus_dir.name == "cmu_kids" else corpus_dir
-    lhotse = prepare_cmu_kids(find_inside(parent, "cmu_kids/tables/transcrp.tbl", "CMU Kids"))
+    with through_soundfile():
+        lhotse = prepare_cmu_kids(find_inside(parent, "cmu_kids/tables/transcrp.tbl", "CMU Kids"))
     recordings = {recording.id: recording for recording in lhotse["recordings"]}
     cuts = [
         whole_file_cut(

@@ -5,12 +5,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import soundfile
 from lhotse import AudioSource, MonoCut, MultiCut, Recording, SupervisionSegment, load_manifest
+from lhotse.audio.backend import LibsndfileBackend, audio_backend
 from lhotse.cut.data import DataCut
 from lhotse.utils import fastcopy
 
@@ -57,10 +59,16 @@ def segment_cut(
     return cls(utterance_id, start, duration, channel, [label], recording=recording)
 
 
+def through_soundfile() -> AbstractContextManager[object]:
+    """Make Lhotse read audio as we do. By default it wants the sph2pipe program for SPHERE."""
+    return audio_backend(LibsndfileBackend())
+
+
 def cut_audio(cut: DataCut, rate: int) -> np.ndarray:
     """(N,) mono samples at `rate`."""
     try:
-        samples = cut.load_audio()
+        with through_soundfile():
+            samples = cut.load_audio()
     except Exception as error:  # Lhotse's backends share no exception class
         raise InputError(f"cannot read the audio of {cut.id}: {error}") from None
     return resample(samples.mean(0), cut.sampling_rate, rate)
@@ -84,7 +92,7 @@ def write_parts(directory: Path, parts: dict[str, list[DataCut]]) -> None:
 
 
 def find_parts(directory: Path) -> dict[str, Path]:
-    """Manifests by the part that their names end in; without one, or with "all", it is "train"."""
+    """Manifests by the part that their names end in. None, or "all", counts as "train"."""
     found: dict[str, dict[str, Path]] = {"supervisions": {}, "cuts": {}}
     for path in sorted(directory.iterdir()):
         if name := _MANIFEST.fullmatch(path.name):

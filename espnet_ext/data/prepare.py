@@ -8,7 +8,7 @@ from lhotse.cut.data import DataCut
 from lhotse.utils import fastcopy
 
 from espnet_ext.data.manifests import cut_audio, find_parts, read_cuts, write_cuts
-from espnet_ext.data.splits import hold_out, sentence_of, speaker_of
+from espnet_ext.data.splits import hold_out, sentence_of, speaker_of, without_sentences_of
 from espnet_ext.data.tables import write_table
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import note, warn, with_progress
@@ -37,8 +37,8 @@ def prepare_corpus(
         parts["train"], parts["test"] = hold_out(parts["train"], HELD_OUT_SHARE)
     if "dev" not in parts:
         parts["train"], parts["dev"] = hold_out(parts["train"], HELD_OUT_SHARE)
-        tested = {sentence_of(cut) for name in filter(_is_test, parts) for cut in parts[name]}
-        parts["dev"] = [cut for cut in parts["dev"] if sentence_of(cut) not in tested]
+        tested = (cut for name in filter(_is_test, parts) for cut in parts[name])
+        parts["dev"] = without_sentences_of(tested, parts["dev"]) or parts["dev"]
     if empty := [name for name, cuts in parts.items() if not cuts]:
         raise InputError(f"{manifests}: too few usable utterances; {examples(empty)} is empty")
     for name in filter(_is_test, parts):

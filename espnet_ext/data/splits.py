@@ -1,8 +1,7 @@
 """Splits that are the same on every machine and share no sentence."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from lhotse.cut.data import DataCut
 
@@ -44,19 +43,25 @@ def hold_out(cuts: list[DataCut], share: float) -> tuple[list[DataCut], list[Dat
 
     What a held-out speaker says that a kept one says too goes into neither list.
     """
-    speakers = Counter(map(speaker_of, cuts))
+    speakers = set(map(speaker_of, cuts))
     if _MIN_SPEAKERS <= len(speakers) < len(cuts):
-        kept, held = _split(cuts, list(map(speaker_of, cuts)), share)
-        known = set(map(sentence_of, kept))
-        if novel := [cut for cut in held if sentence_of(cut) not in known]:
-            return kept, novel
-    return _split(cuts, list(map(sentence_of, cuts)), share)
+        kept, held = _split(cuts, speaker_of, share)
+        if 2 * len(without_sentences_of(kept, held)) < len(held):
+            # All speakers read the same prompts, so training has to give some of them up.
+            kept = without_sentences_of(_split(held, sentence_of, 2 * share)[1], kept)
+        return kept, without_sentences_of(kept, held)
+    return _split(cuts, sentence_of, share)
+
+
+def without_sentences_of(others: Iterable[DataCut], cuts: list[DataCut]) -> list[DataCut]:
+    taken = set(map(sentence_of, others))
+    return [cut for cut in cuts if sentence_of(cut) not in taken]
 
 
 def _split(
-    cuts: list[DataCut], groups: list[str], share: float
+    cuts: list[DataCut], group_of: Callable[[DataCut], str], share: float
 ) -> tuple[list[DataCut], list[DataCut]]:
-    names = sorted(set(groups), key=stable_fraction)
+    names = sorted(set(map(group_of, cuts)), key=stable_fraction)
     chosen = set(names[: max(1, round(share * len(names)))])
-    pairs = list(zip(cuts, groups, strict=True))
-    return [c for c, g in pairs if g not in chosen], [c for c, g in pairs if g in chosen]
+    held = [cut for cut in cuts if group_of(cut) in chosen]
+    return [cut for cut in cuts if group_of(cut) not in chosen], held

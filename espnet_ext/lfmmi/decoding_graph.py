@@ -8,10 +8,11 @@ from pathlib import Path
 
 import kaldifst
 import kaldilm
+from kaldifst import StdVectorFst as Fst
 
 from espnet_ext.errors import InputError, examples
 from espnet_ext.files import replacing, write_lines
-from espnet_ext.lfmmi.topology import Fst, Topology, compile_fst
+from espnet_ext.lfmmi.topology import Topology, compile_fst
 from espnet_ext.lfmmi.transcripts import (
     EDGE_SILENCE,
     INNER_SILENCE,

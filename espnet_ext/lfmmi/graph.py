@@ -93,8 +93,8 @@ class Graph:
         total = np.zeros(self.num_states)
         for _ in range(_OCCUPANCY_STEPS):
             total += current
-            current = np.bincount(self.target, current[self.source] * probability, len(total))
-            current = current / (current.sum() or 1.0)
+            flow = np.bincount(self.target, current[self.source] * probability, len(total))
+            current = flow / (flow.sum() or 1.0)
         return total / total.sum()
 
     def with_leak(self, leak: float) -> Graph:

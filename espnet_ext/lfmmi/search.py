@@ -7,12 +7,13 @@ from typing import NamedTuple
 import kaldi_decoder
 import kaldifst
 import numpy as np
+from kaldifst import StdVectorFst as Fst
 
 from espnet_ext.config import require
 from espnet_ext.errors import InputError
 from espnet_ext.files import read_lines
 from espnet_ext.lfmmi.engines import load_engine
-from espnet_ext.lfmmi.topology import Fst, compile_fst
+from espnet_ext.lfmmi.topology import compile_fst
 
 MIN_ACTIVE = 20
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Iterator
 
 import kaldifst
+from kaldifst import StdVectorFst as Fst
 
 from espnet_ext.lfmmi.phone_lm import PhoneFsa
 from espnet_ext.lfmmi.transcripts import SILENCE
 from espnet_ext.lfmmi.units import Units
 
-Fst = kaldifst.StdVectorFst
 _TRANSITION_COST = math.log(2)  # a phone goes on or ends with equal probability
 
 

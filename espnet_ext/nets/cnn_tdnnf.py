@@ -12,7 +12,7 @@ from espnet_ext.nets.packing import Packing, take
 from espnet_ext.nets.tdnnf import TdnnfLayer
 
 
-class ConvLayer(nn.Module):
+class _ConvLayer(nn.Module):
     def __init__(self, in_channels: int, channels: int, height_stride: int) -> None:
         super().__init__()
         self.conv = nn.Conv2d(in_channels, channels, 3, (1, height_stride), (0, 1))
@@ -65,7 +65,7 @@ class CnnTdnnfEncoder(AbsEncoder):
         channels = self.spectral_size // height + (ivector_maps if ivector_size else 0)
         self.convs = nn.ModuleList()
         for out_channels, stride in zip(cnn_channels, cnn_height_strides, strict=True):
-            self.convs.append(ConvLayer(channels, out_channels, stride))
+            self.convs.append(_ConvLayer(channels, out_channels, stride))
             channels, height = out_channels, -(-height // stride)
         self.project = nn.Linear(channels * height, width)
         self.project_norm = nn.BatchNorm1d(width, affine=False)

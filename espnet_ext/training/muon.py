@@ -49,7 +49,7 @@ class Muon(torch.optim.Optimizer):
             for shape, alike in by_shape.items():
                 (self._adam_update if shape is None else self._matrix_update)(alike, group)
 
-    def _matrix_update(self, parameters: list[Tensor], group: dict[str, Any]) -> None:
+    def _matrix_update(self, parameters: list[Any], group: dict[str, Any]) -> None:
         gradients, means = (
             torch.stack(tensors).flatten(2)
             for tensors in (
@@ -62,7 +62,7 @@ class Muon(torch.optim.Optimizer):
         shaped = updates.reshape(len(parameters), *parameters[0].shape).unbind()
         torch._foreach_add_(parameters, shaped, alpha=-rate)
 
-    def _adam_update(self, parameters: list[Tensor], group: dict[str, Any]) -> None:
+    def _adam_update(self, parameters: list[Any], group: dict[str, Any]) -> None:
         decay = 0.99
         states = [self.state[parameter] for parameter in parameters]
         for state in states:

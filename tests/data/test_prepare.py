@@ -15,9 +15,11 @@ def prepare(tmp_path, speeds=(1.0,), pitches=()):
     return {part.name: part for part in (tmp_path / "data").iterdir()}
 
 
-@pytest.mark.parametrize("speakers", [1, 12])
-def test_our_splits_share_no_sentence_and_if_possible_no_speaker(tmp_path, speakers):
-    write_kaldi_dir(tmp_path / "source", 120, speakers)
+@pytest.mark.parametrize(("speakers", "same_prompts"), [(1, False), (12, False), (12, True)])
+def test_our_splits_share_no_sentence_and_if_possible_no_speaker(tmp_path, speakers, same_prompts):
+    text = write_kaldi_dir(tmp_path / "source", 120, speakers) / "text"
+    if same_prompts:
+        text.write_text("".join(f"u0-{n:03} prompt {n // speakers}\n" for n in range(120)))
     parts = prepare(tmp_path)
     for table in ["text", "utt2spk"][: 1 + (speakers > 1)]:
         sets = [set(read_table(parts[name] / table).values()) for name in ("train", "dev", "test")]

@@ -23,7 +23,7 @@ def test_filterbanks_equal_kaldis(rate):
 
 def test_centroids_equal_python_speech_features():
     signal = 1000 * np.random.default_rng(0).standard_normal(8000)
-    frames = psf.sigproc.framesig(psf.sigproc.preemphasis(signal), 400, 160)
+    frames = psf.sigproc.framesig(psf.sigproc.preemphasis(signal, 0.97), 400, 160)
     filters, hertz = psf.get_filterbanks(40, 512, 16000).T, np.linspace(1, 8000, 257)
     actual = subband_centroids(psf.sigproc.powspec(frames, 512), filters, hertz)
     np.testing.assert_allclose(actual, psf.ssc(signal, nfilt=40), rtol=1e-5)

@@ -29,7 +29,7 @@ TEXT = [["a", "b"], ["b", "a", "to"], ["to", "b"], ["too"], ["too", "a"], ["a", 
 CONFIGS = [
     LangConfig(False, 1, 4, 5),
     LangConfig(True, 2, 3, 1000),
-    LangConfig(False, 1000, 2, 0),
+    LangConfig(False, 1000, 2, 1000),
 ]
 
 
@@ -74,7 +74,7 @@ def test_the_denominator_is_a_distribution(config):
     den = Graph.from_text(GraphCompiler(TEXT, LEXICON, config).denominator())
     scores = torch.zeros(200, 200, den.num_pdfs, dtype=torch.float64)
     total = log_likelihood(den, scores, range(1, 201)).exp().sum()
-    assert total == pytest.approx(2, abs=1e-3)  # Kaldi's topology does not charge the last exit
+    assert total == pytest.approx(1, abs=1e-4)
 
 
 @pytest.mark.parametrize("config", CONFIGS)

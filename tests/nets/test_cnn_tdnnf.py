@@ -52,6 +52,6 @@ def test_every_fourth_update_pulls_towards_semi_orthogonal():
     for update in range(1, 61):
         optimizer.step()
         assert torch.equal(layer.weight, start) == (update < 4)
-    values = torch.linalg.svdvals(layer.weight)
+    values = torch.linalg.svdvals(layer.weight.detach())
     assert values.max() / values.min() < 1.001
     assert values.mean() == pytest.approx(torch.linalg.svdvals(start).mean().item(), rel=0.15)

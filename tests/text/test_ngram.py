@@ -12,7 +12,7 @@ from espnet_ext.text.ngram import arpa_words, checked_arpa, kneser_ney_arpa
 
 def parse(lines):
     rows = (line.split("\t") for line in lines if "\t" in line)
-    return {tuple(row[1].split()): (float(row[0]), float((row + ["0"])[2])) for row in rows}
+    return {tuple(row[1].split()): (float(row[0]), float([*row, "0"][2])) for row in rows}
 
 
 def probability(model, ngram):

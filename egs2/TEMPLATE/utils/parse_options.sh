@@ -47,6 +47,7 @@ parse_options() {
     done
 }
 
+# shellcheck disable=SC2034  # it assigns through a reference
 set_option() {
     local -n variable=$1
     if [[ $(declare -p "$1") != "declare -A"* ]]; then

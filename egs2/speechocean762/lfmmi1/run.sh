@@ -7,4 +7,6 @@ exec "$RECIPE_DIR/../../TEMPLATE/lfmmi1/lfmmi.sh" \
     --targets speechocean762_child \
     --sources speechocean762_adult \
     --lm-sources speechocean762_child=speechocean762_adult \
+    --pitch-factors speechocean762_adult=1.2 \
+    --systems "mono multitask mltl" \
     "$@"

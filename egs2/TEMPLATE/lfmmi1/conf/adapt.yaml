@@ -1,1 +1,5 @@
-max_epoch: 8
+# Laid over train.yaml for transfer.
+transfer_conf:
+  lr_factor: 0.25
+  keep_head: true
+max_epoch: 3

@@ -1,2 +1,2 @@
-size: 100
-gaussians: 512
+size: 50
+gaussians: 256

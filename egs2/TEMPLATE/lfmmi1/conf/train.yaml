@@ -1,3 +1,4 @@
+# A CNN-TDNN-F of under a million weights, for CPUs. docs/lfmmi.md explains the keys.
 encoder: cnn_tdnnf
 encoder_conf:
   cnn_channels: [16, 32]

@@ -83,7 +83,7 @@ def _forward(
 
 
 def forward_backward(table: np.ndarray, scores: np.ndarray, occupancy: np.ndarray) -> float:
-    """Return the log-likelihood of (T, P) `scores` under a `Graph.table`, and add to `occupancy`."""
+    """The log-likelihood of (T, P) `scores` under a `Graph.table`. Adds to `occupancy`."""
     is_final = table[:, 2] == FINAL
     arcs, ends = table[~is_final], table[is_final]
     columns = (*arcs[:, :3].T.astype(np.uint32, order="C"), arcs[:, 3].astype(np.float64))
