@@ -124,14 +124,21 @@ def _decoding(system: Path, network: AcousticNetwork, scratch: Path) -> Comparis
     keys = list(references)[:: -(-len(references) // _MAX_TEST_UTTERANCES)]
     features = read_archive(work / "dump" / corpus / part / "feats.scp")
     shapes = write_archive(scratch / "test.scp", ((key, features[key]) for key in keys))
-    options = replace(SearchOptions(**read_json(system / "model/model.json")["search"]), beam=_BEAM)
-    decoder = WordDecoder(system / "model", options)
+    options = replace(
+        SearchOptions(**read_json(system / "model/model.json")["search"]),
+        beam=_BEAM,
+        word_penalty=0.0,
+    )
+    decoder = WordDecoder(system / "model")
+    decoder(np.zeros((9, network.layout["num_pdfs"][corpus]), np.float32), options)  # loads it
 
     started = time.perf_counter()
-    ours = list(map(decoder, network.scores(((features[key], None) for key in keys), corpus)))
+    scores = network.scores(((features[key], None) for key in keys), corpus)
+    ours = [decoder(each, options) for each in scores]
     seconds = time.perf_counter() - started
 
-    graph = kaldifst.compile(with_transition_ids(decoder.graph.to_str()))
+    graph = kaldifst.StdVectorFst.read(str(system / "model/HCLG.fst"))
+    graph = kaldifst.compile(with_transition_ids(graph.to_str()))
     graph.write(f"{scratch}/HCLG.fst")
     Nnet3(network, corpus, for_training=False).write(scratch / "decode.txt")
     kaldi("nnet3-am-init", scratch / "trans", scratch / "decode.txt", scratch / "final.mdl")

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,15 +13,13 @@ from espnet_ext.data.audio import read_audio, resample
 from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.files import read_json
+from espnet_ext.lfmmi.align import Aligner, Alignment
 from espnet_ext.lfmmi.model_folder import read_manifest
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.lfmmi.units import Units
 from espnet_ext.text.lexicon import Lexicon
 from espnet_ext.text.normalize import split_words
-
-if TYPE_CHECKING:
-    from espnet_ext.lfmmi.align import Aligner, Alignment
 
 Audio = str | os.PathLike[str] | np.ndarray | torch.Tensor
 _MIN_SECONDS = 0.1
@@ -60,9 +57,8 @@ class Recognizer:
         self._network = AcousticNetwork.load(folder)
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
-        self._decoder = WordDecoder(
-            folder, build(SearchOptions, manifest["search"], folder), engine
-        )
+        self._search = build(SearchOptions, manifest["search"], folder)
+        self._decoder = WordDecoder(folder, engine)
 
     @property
     def sample_rate(self) -> int:
@@ -73,16 +69,14 @@ class Recognizer:
 
         `sample_rate` is that of the samples, and defaults to the model's.
         """
-        return Transcript(self._decoder(self._scores(audio, sample_rate)))
+        return Transcript(self._decoder(self._scores(audio, sample_rate), self._search))
 
-    def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> "Alignment":
+    def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Alignment:
         """The times and confidences of the words of `text`, and of their phones."""
         return self._aligner(self._scores(audio, sample_rate), split_words(text))
 
     @cached_property
-    def _aligner(self) -> "Aligner":
-        from espnet_ext.lfmmi.align import Aligner  # brings numba, which transcribing does without
-
+    def _aligner(self) -> Aligner:
         own = self._directory / "lexicon.txt"  # a model of letters has none
         lexicon = Lexicon.read(own) if own.exists() else Lexicon()
         if self._extra_lexicon:

@@ -18,7 +18,6 @@ _PACKAGES = {
     "lhotse": "lhotse",
     "kaldifst": "kaldifst",
     "kaldilm": "kaldilm",
-    "kaldi-decoder": "kaldi_decoder",
     "omniio": "omniio.kaldi",
     "soundfile": "soundfile",
     "jiwer": "jiwer",

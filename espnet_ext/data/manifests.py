@@ -120,10 +120,10 @@ def read_cuts(path: Path) -> list[DataCut]:
     if bad := [key for key, count in ids.items() if count > 1 or key.split() != [key]]:
         raise InputError(f"{path}: ids must be unique and without spaces: {examples(bad)}")
     kinds = {source.type for cut in cuts for source in cut.recording.sources}
-    if kinds - {"file"}:
+    if others := kinds - {"file"}:
         raise InputError(
-            f"{path}: audio must be in files, not of the type {examples(sorted(kinds - {'file'}))}. "
-            "Only wav.scp may run commands; Lhotse's CutSet.save_audios writes such audio to files"
+            f"{path}: audio must be in files, not of the type {examples(sorted(others))}. "
+            "Only wav.scp may run commands; Lhotse's CutSet.save_audios writes files"
         )
     return cuts
 

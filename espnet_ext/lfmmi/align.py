@@ -13,10 +13,11 @@ from espnet_ext.lfmmi.engines import load_engine
 from espnet_ext.lfmmi.engines.batch import Scores
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.phone_lm import PhoneFsa
-from espnet_ext.lfmmi.search import best_path
+from espnet_ext.lfmmi.search_graph import SearchGraph
 from espnet_ext.lfmmi.topology import Topology, compile_fst
 from espnet_ext.lfmmi.transcripts import PhoneArc, phone_lattice
 from espnet_ext.lfmmi.units import Units
+from espnet_ext.lfmmi.viterbi import best_path
 from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.text.lexicon import Lexicon
 
@@ -49,11 +50,11 @@ class Aligner:
     def __call__(self, scores: np.ndarray, words: Sequence[str]) -> Alignment:
         if len(scores) * _FRAME_SECONDS > MAX_SECONDS + 1:
             raise InputError(f"alignment takes at most {MAX_SECONDS:.0f} s; cut it into segments")
-        arcs, pdfs = self._best_arcs(scores, words)
+        arcs, starts = self._best_arcs(scores, words)
         rows, length = torch.from_numpy(scores), torch.tensor([len(scores)])
         batch = Scores(rows, torch.zeros_like(length), length)
         posteriors = load_engine("native").shared_graph(self._phone_loop, batch, _LOOP_LEAK)
-        edges = [*np.flatnonzero(np.array(pdfs) % 2 == 0).tolist(), len(pdfs)]
+        edges = [*starts, len(scores)]
         by_word: list[list[Span]] = [[] for _ in words]
         for arc, start, end in zip(arcs, edges[:-1], edges[1:], strict=True):
             if arc.word is not None:
@@ -90,9 +91,9 @@ class Aligner:
             for number, (node, arc) in enumerate(arcs, 1)
         ]
         rows += [(node, -np.log(probability)) for node, probability in lattice.final.items()]
-        graph = self._topology.expand(compile_fst(rows))
+        graph = SearchGraph.of(self._topology.expand(compile_fst(rows)))
         for beam in _BEAMS if len(scores) else ():
-            path = best_path(graph, scores, beam, 2**31 - 1)
+            path = best_path(graph, -scores, 0.0, beam, 2**31 - 1)
             if path.is_complete:
-                return [arcs[number - 1][1] for number in path.labels], path.pdfs
+                return [arcs[number - 1][1] for number in path.labels], path.frames
         raise InputError("the transcript has more phones than the audio has frames")

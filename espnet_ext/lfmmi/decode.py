@@ -58,30 +58,28 @@ def decode_corpus(
 ) -> None:
     """Write <test set>/text, search.json with the chosen options, and dev_wer.json."""
     shutil.rmtree(output, ignore_errors=True)
-    trials = _try_on_dev(scorer, data, graph, config.candidates(), engine)
+    decoder = WordDecoder(graph, engine)
+    trials = _try_on_dev(scorer, data, decoder, config.candidates())
     # Ties are common on a small dev set; they go to the options nearest the trained scale.
     best = min(trials, key=lambda o: (trials[o], abs(math.log(o.lm_weight)), abs(o.word_penalty)))
     write_json(output / "dev_wer.json", [asdict(o) | {"wer": wer} for o, wer in trials.items()])
     write_json(output / "search.json", asdict(best) | {"dev_wer": trials[best]})
     note(f"dev WER {trials[best]:.1f}% at LM weight {best.lm_weight}, penalty {best.word_penalty}")
-    decoder = WordDecoder(graph, best, engine)
     for part in sorted(data.glob("test*")):
         keys = list(read_transcripts(part / "text"))
-        texts = (" ".join(decoder(scores)) for scores in scorer(part.name, keys))
+        texts = (" ".join(decoder(scores, best)) for scores in scorer(part.name, keys))
         hypotheses = dict(zip(keys, with_progress(texts, len(keys)), strict=True))
         write_table(output / part.name / "text", hypotheses)
 
 
 def _try_on_dev(
-    scorer: CorpusScorer, data: Path, graph: Path, candidates: list[SearchOptions], engine: str
+    scorer: CorpusScorer, data: Path, decoder: WordDecoder, candidates: list[SearchOptions]
 ) -> dict[SearchOptions, float]:
     transcripts = read_transcripts(data / "dev" / "text")
     keys = list(transcripts)[:: -(-len(transcripts) // _MAX_TUNING_UTTERANCES)]
     references, scores = [transcripts[key] for key in keys], list(scorer("dev", keys))
-    trials, decoder = {}, None
+    trials = {}
     for options in with_progress(candidates, len(candidates)):
-        if decoder is None or decoder.options.word_penalty != options.word_penalty:
-            decoder = WordDecoder(graph, options, engine)
-        hypotheses = [decoder(each, options.lm_weight) for each in scores]
+        hypotheses = [decoder(each, options) for each in scores]
         trials[options] = error_rate(count_errors(references, hypotheses)) or 0.0
     return trials

@@ -1,11 +1,8 @@
-"""Viterbi beam search over a decoding graph, through kaldi-decoder or k2."""
+"""Finding the best words through a decoding graph, with either engine."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-import kaldi_decoder
-import kaldifst
 import numpy as np
 from kaldifst import StdVectorFst as Fst
 
@@ -13,9 +10,8 @@ from espnet_ext.config import require
 from espnet_ext.errors import InputError
 from espnet_ext.files import read_lines
 from espnet_ext.lfmmi.engines import load_engine
-from espnet_ext.lfmmi.topology import compile_fst
-
-MIN_ACTIVE = 20
+from espnet_ext.lfmmi.search_graph import SearchGraph
+from espnet_ext.lfmmi.viterbi import MIN_ACTIVE, best_path
 
 
 @dataclass(frozen=True)
@@ -32,48 +28,28 @@ class SearchOptions:
         require(self.max_active > MIN_ACTIVE, f"max_active must be above {MIN_ACTIVE}")
 
 
-class BestPath(NamedTuple):
-    pdfs: list[int]  # one for each frame
-    labels: list[int]
-    is_complete: bool  # false if it ends in a state that is not final
-
-
-def best_path(graph: Fst, scores: np.ndarray, beam: float, max_active: int) -> BestPath:
-    """Search with (T, P) `scores` through a graph whose input labels are pdf + 1."""
-    options = kaldi_decoder.FasterDecoderOptions(beam, max_active, MIN_ACTIVE)
-    decoder = kaldi_decoder.FasterDecoder(graph, options)
-    decoder.decode(kaldi_decoder.DecodableCtc(scores))
-    _, inputs, outputs, _ = kaldifst.get_linear_symbol_sequence(decoder.get_best_path()[1])
-    return BestPath([label - 1 for label in inputs], outputs, decoder.reached_final())
-
-
 class WordDecoder:
     """Turns (T, P) scores into words, with the HCLG.fst and words.txt in `directory`."""
 
-    def __init__(self, directory: Path, options: SearchOptions, engine: str = "native") -> None:
-        self.options = options
+    def __init__(self, directory: Path, engine: str = "native") -> None:
         self.words = [line.split()[0] for _, line in read_lines(directory / "words.txt")]
-        self.graph = Fst.read(str(directory / "HCLG.fst"))
-        if self.graph is None:
-            raise InputError(f"{directory / 'HCLG.fst'} is missing or damaged")
-        if options.word_penalty:
-            loops = [(0, 0, word, word, options.word_penalty) for word in range(1, len(self.words))]
-            penalties = compile_fst([*loops, (0, 0)])
-            self.graph = Fst(kaldifst.compose(self.graph, penalties, match_side="right"))
+        self._graph = SearchGraph.read(directory / "HCLG.fst")
+        if self._graph.arcs["output"].max(initial=0) >= len(self.words):
+            raise InputError(f"{directory / 'words.txt'} lacks words that HCLG.fst has")
         self._k2_search = None
         if engine != "native":
             load_engine(engine)
             from espnet_ext.lfmmi.engines.k2_search import K2Search
 
-            self._k2_search = K2Search(self.graph.to_str(), MIN_ACTIVE)
+            self._k2_search = K2Search(Fst.read(str(directory / "HCLG.fst")).to_str(), MIN_ACTIVE)
 
-    def __call__(self, scores: np.ndarray, lm_weight: float | None = None) -> list[str]:
+    def __call__(self, scores: np.ndarray, options: SearchOptions) -> list[str]:
         if len(scores) == 0:
             return []
-        scores = scores / np.float32(lm_weight or self.options.lm_weight)
-        limits = self.options.beam, self.options.max_active
+        scores = scores / np.float32(options.lm_weight)
+        settings = options.word_penalty, options.beam, options.max_active
         if self._k2_search:
-            labels = self._k2_search(scores, *limits)
+            labels = self._k2_search(scores, *settings)
         else:
-            labels = best_path(self.graph, scores, *limits).labels
+            labels = best_path(self._graph, -scores, *settings).labels
         return [self.words[label] for label in labels]

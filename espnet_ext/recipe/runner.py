@@ -1,4 +1,4 @@
-"""Running the stale steps of a plan, independent ones side by side."""
+"""Running the stale steps of a plan, independent ones side by side, also across stages."""
 
 import fcntl
 import shlex
@@ -33,6 +33,9 @@ class Runner:
                 f"--stage must be from 0 to {max(self.plan.titles)}, and not after --stop-stage"
             )
         self._records = Records(self.work_dir)
+        self._announced: set[int] = set()
+        steps = self.plan.steps
+        self._needs = {s: set(filter(s.reads_from, steps[:i])) for i, s in enumerate(steps)}
         for step in self._wanted():
             if not shutil.which(step.launcher[0]):
                 raise InputError(f"the launcher {step.launcher[0]} is not on PATH; see cmd.sh")
@@ -40,15 +43,14 @@ class Runner:
     def dry_run(self) -> None:
         stale: list[Step] = []
         self._require_earlier_stages()
-        for stage, steps in self._by_stage().items():
-            say(f"Stage {stage}: {self.plan.titles[stage]}")
-            for step in steps:
-                earlier = next((other.name for other in stale if step.reads_from(other)), None)
-                reason = self._records.why_stale(step) or (earlier and f"{earlier} runs first")
-                say(f"  {step.name}: " + (f"would run, as {reason}" if reason else "current"))
-                if reason:
-                    stale.append(step)
-                    say(f"    {shlex.join(launch_command(step, self._log(step), 1))}")
+        for step in self._wanted():
+            self._announce(step.stage)
+            earlier = next((other.name for other in stale if other in self._needs[step]), None)
+            reason = self._records.why_stale(step) or (earlier and f"{earlier} runs first")
+            say(f"  {step.name}: " + (f"would run, as {reason}" if reason else "current"))
+            if reason:
+                stale.append(step)
+                say(f"    {shlex.join(launch_command(step, self._log(step), 1))}")
 
     def run(self) -> None:
         self.work_dir.mkdir(parents=True, exist_ok=True)
@@ -59,9 +61,9 @@ class Runner:
                 raise InputError(f"another run is using {self.work_dir}") from None
             try:
                 self._require_earlier_stages()
-                for stage, steps in self._by_stage().items():
-                    say(f"Stage {stage}: {self.plan.titles[stage]}")
-                    self._run_stage(steps, lock.fileno())
+                # No job goes to the queue before the check of stage 0 has passed.
+                self._run_steps([s for s in self._wanted() if s.stage == 0], lock.fileno())
+                self._run_steps([s for s in self._wanted() if s.stage > 0], lock.fileno())
             finally:
                 self._records.save_cache()
 
@@ -69,19 +71,17 @@ class Runner:
         stages = range(self.first_stage, self.last_stage + 1)
         return [s for s in self.plan.steps if s.stage in stages or s.name == CHECK_STAGE_STEP]
 
-    def _by_stage(self) -> dict[int, list[Step]]:
-        stages: dict[int, list[Step]] = {}
-        for step in self._wanted():
-            stages.setdefault(step.stage, []).append(step)
-        return stages
+    def _announce(self, stage: int) -> None:
+        if stage not in self._announced:
+            self._announced.add(stage)
+            say(f"Stage {stage}: {self.plan.titles[stage]}")
 
     def _require_earlier_stages(self) -> None:
         """Whatever the wanted steps read, directly or not, must be current."""
         wanted = self._wanted()
-        needed = list(wanted)
+        needed = set(wanted)
         for step in reversed(self.plan.steps):
-            if step not in needed and any(later.reads_from(step) for later in needed):
-                needed.append(step)
+            needed |= self._needs[step] if step in needed else set()
         for step in self.plan.steps:
             if step in needed and step not in wanted and (reason := self._records.why_stale(step)):
                 raise InputError(
@@ -89,7 +89,7 @@ class Runner:
                     f"{step.name}, {reason}. Start from --stage {step.stage}"
                 )
 
-    def _run_stage(self, steps: list[Step], lock: int) -> None:
+    def _run_steps(self, steps: list[Step], lock: int) -> None:
         waiting: list[Step] = list(steps)
         stale: list[Step] = []
         running: dict[Job, dict[str, str]] = {}
@@ -124,9 +124,9 @@ class Runner:
     def _admit(self, waiting: list[Step], stale: list[Step], running: list[Step]) -> None:
         """Move each step whose inputs are settled from `waiting` to `stale`, or skip it."""
         for step in list(waiting):
-            unsettled = [*waiting[: waiting.index(step)], *stale, *running]
-            if any(step.reads_from(other) for other in unsettled):
+            if self._needs[step].intersection([*waiting, *stale, *running]):
                 continue
+            self._announce(step.stage)
             waiting.remove(step)
             if not (reason := self._records.why_stale(step)):
                 say(f"  {step.name}: current")
@@ -134,6 +134,8 @@ class Runner:
             if self._records.has_run(step):
                 say(f"  {step.name}: stale, as {reason}")
             stale.append(step)
+            # What most others wait for goes first, so that no core is idle at the end.
+            stale.sort(key=lambda each: -sum(each in needs for needs in self._needs.values()))
 
     def _threads_for(self, stale: list[Step], running: list[Job]) -> int:
         """For the first stale step; 0 if it has to wait."""

@@ -113,9 +113,9 @@ def test_the_decoding_graph_reads_back_sentences(tmp_path, config, penalty):
     units = GraphCompiler(TEXT, LEXICON, config).units
     write_lines(tmp_path / "lm.arpa", kneser_ney_arpa(TEXT, 3))
     write_decoding_graph(units, LEXICON, tmp_path / "lm.arpa", tmp_path)
-    decoder = WordDecoder(tmp_path, SearchOptions(word_penalty=penalty, beam=30))
+    decoder, options = WordDecoder(tmp_path), SearchOptions(word_penalty=penalty, beam=30)
     # The LM picks between the homophones; the last sentence needs its back-off arcs.
     for words in (["b", "a", "to"], ["too", "a"], [], ["b", "b", "b", "a"]):
         pdfs = pdfs_of(units, next(readings(words, config.word_positions))[0])
         scores = np.maximum(only(pdfs, units.num_pdfs)[0].float().numpy(), -50)
-        assert decoder(scores) == words
+        assert decoder(scores, options) == words

@@ -90,3 +90,30 @@ def assert_agree(actual, wanted):
     """To 1e-4, or to the precision of a float32 result where that is coarser."""
     torch.testing.assert_close(actual[0], wanted[0], atol=1e-4, rtol=2e-7)
     torch.testing.assert_close(actual[1], wanted[1], atol=1e-4, rtol=0)
+
+
+# (source, target, pdf + 1, word, cost). Epsilon arcs carry words and costs, as back-off arcs do.
+_ARCS = [
+    (0, 1, 1, 1, 0.5),
+    (0, 2, 0, 0, 1.0),
+    (1, 1, 2, 0, 0.1),
+    (1, 2, 0, 2, 0.3),
+    (1, 3, 3, 3, 0.2),
+    (2, 3, 4, 0, 0.7),
+    (2, 1, 3, 4, 0.4),
+    (3, 3, 1, 0, 0.6),
+    (3, 0, 0, 0, 0.2),
+]
+_FINAL = {3: 0.3, 2: 1.5}
+TRANSDUCER_TEXT = "".join(" ".join(map(str, row)) + "\n" for row in [*_ARCS, *_FINAL.items()])
+
+
+def transducer_paths(state, scores, penalty):
+    """(score, words) of every path from `state` that uses up the (T, 4) scores."""
+    if not len(scores) and state in _FINAL:
+        yield -_FINAL[state], []
+    for source, target, label, word, cost in _ARCS:
+        if source == state and (not label or len(scores)):
+            gain = (scores[0, label - 1] if label else 0) - cost - penalty * (word > 0)
+            for total, words in transducer_paths(target, scores[1:] if label else scores, penalty):
+                yield total + gain, [word] * (word > 0) + words
