@@ -27,10 +27,9 @@ def compare() -> Iterator[Comparison]:
     k2_python = _k2_python()
     for size, text in graphs.items():
         ours, k2 = _measure(sys.executable, "native", text), _measure(k2_python, "k2", text)
-        # k2 prunes, so it may only fall short.
+        np.testing.assert_allclose(ours["unpruned"], k2["unpruned"], atol=1e-4)
         shortfall = np.array(ours["totals"]) - np.array(k2["totals"])
-        if not (shortfall.min() > -1e-3 and shortfall.max() < 0.02 * np.abs(ours["totals"]).min()):
-            raise AssertionError(f"the engines disagree by {shortfall}")
+        np.testing.assert_array_less(-1e-3, shortfall)  # pruning can only lose paths
         graph = Graph.from_text(text)
         yield Comparison(
             f"lfmmi/{size}",

@@ -24,8 +24,9 @@ def native_objective(graph: Graph) -> tuple[Objective, str]:
     return lambda x: log_likelihood(graph, x, [x.shape[1]] * len(x)), __version__
 
 
-def k2_objective(graph: Graph) -> tuple[Objective, str]:
+def k2_objective(graph: Graph, beam: float = 10.0) -> tuple[Objective, str]:
     """As icefall's MMI loss calls it, with an output beam of 10."""
+    import _k2
     import k2
 
     from espnet_ext.lfmmi.engines.k2 import to_fsa
@@ -36,10 +37,10 @@ def k2_objective(graph: Graph) -> tuple[Objective, str]:
         segments = torch.tensor([[i, 0, scores.shape[1]] for i in range(len(scores))]).int()
         dense = k2.DenseFsaVec(torch.nn.functional.pad(scores, (1, 0)), segments)
         fsas = k2.index_fsa(fsa, torch.zeros(len(scores), dtype=torch.int32))
-        lattices = k2.intersect_dense(fsas, dense, output_beam=10.0)
+        lattices = k2.intersect_dense(fsas, dense, output_beam=beam)
         return lattices.get_tot_scores(use_double_scores=True, log_semiring=True)
 
-    return objective, k2.version.version.__version__
+    return objective, _k2.version.__version__
 
 
 def megabytes(field: str) -> float:
@@ -58,14 +59,18 @@ def main(engine: str, graph_file: str) -> None:
         result.sum().backward()
         totals[:] = result.tolist()
 
-    forward_backward(values[:2, :20])  # loads the kernels
+    sample = values[:2, :20]
+    forward_backward(sample)  # loads the kernels
+    exact = k2_objective(graph, beam=1e9)[0] if engine == "k2" else objective
+    unpruned = exact(torch.from_numpy(sample)).tolist()
     ctypes.CDLL(None).malloc_trim(0)  # so that freed memory cannot hide what the pass needs
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = megabytes("VmRSS")
     forward_backward()
     peak = megabytes("VmHWM") - before
     seconds = median_seconds(forward_backward, 1 if engine == "k2" else 9)
-    print(json.dumps({"seconds": seconds, "megabytes": peak, "totals": totals, "version": version}))
+    measured = {"seconds": seconds, "megabytes": peak, "version": version}
+    print(json.dumps({**measured, "totals": totals, "unpruned": unpruned}))
 
 
 if __name__ == "__main__":

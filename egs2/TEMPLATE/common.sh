@@ -57,7 +57,7 @@ begin_stage() { declare_in_plan stage "$@"; }
 
 # step NAME LAUNCHER COMMAND...: one job, with its own log and record.
 step() { declare_in_plan step "$1" "$2" 0 "${@:3}"; }
-gpu_step() { declare_in_plan step "$1" "$2" "$ngpu" "${@:3}"; }
+training() { declare_in_plan training "$1" "$2" "$ngpu" "${@:3}"; }
 
 run_plan() {
     local mode=run

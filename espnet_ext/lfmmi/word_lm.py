@@ -16,12 +16,7 @@ _MIN_COVERAGE = 0.1
 
 @dataclass(frozen=True)
 class WordLmConfig:
-    """Attributes:
-    distinct_sentences: count a sentence once however many speakers read it.
-    """
-
     order: int = 3
-    distinct_sentences: bool = False
 
     def __post_init__(self) -> None:
         require(1 <= self.order <= 6, "order must be from 1 to 6")
@@ -31,9 +26,7 @@ def estimate_word_lm(
     texts: Sequence[Path], lexicon: Lexicon, config: WordLmConfig, output: Path
 ) -> None:
     """The vocabulary is the words of the Kaldi `texts` and of the lexicon."""
-    sentences = [tuple(words) for text in texts for words in read_transcripts(text).values()]
-    if config.distinct_sentences:
-        sentences = sorted(set(sentences))
+    sentences = [words for text in texts for words in read_transcripts(text).values()]
     spoken = {word for words in sentences for word in words}
     write_lines(output, kneser_ney_arpa(sentences, config.order, _unspoken(lexicon, spoken)))
 

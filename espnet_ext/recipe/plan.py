@@ -3,7 +3,8 @@
 The script sends NUL-ended fields: a count, then that many fields of one declaration.
 
     stage NUMBER TITLE
-    step NAME LAUNCHER GPUS COMMAND...
+    step NAME LAUNCHER 0 COMMAND...            one thread
+    training NAME LAUNCHER GPUS COMMAND...     a share of the cores
 
 In a command, `in:PATH` and `out:PATH` stand for PATH and declare that the step reads or writes it.
 `listed:PATH` declares the files that PATH lists as inputs, and is no part of the command.
@@ -24,6 +25,7 @@ class Step:
     name: str
     launcher: list[str]
     gpus: int
+    is_training: bool
     command: list[str] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)
     listings: list[Path] = field(default_factory=list)
@@ -52,12 +54,12 @@ def parse_plan(data: bytes) -> Plan:
             stage = int(values[0])
             plan.titles[stage] = values[1]
         else:
-            plan.steps.append(_step(stage, *values))
+            plan.steps.append(_step(stage, kind, *values))
     return plan
 
 
-def _step(stage: int, name: str, launcher: str, gpus: str, *arguments: str) -> Step:
-    step = Step(stage, name, shlex.split(launcher), int(gpus))
+def _step(stage: int, kind: str, name: str, launcher: str, gpus: str, *arguments: str) -> Step:
+    step = Step(stage, name, shlex.split(launcher), int(gpus), kind == "training")
     roles = {"in": step.inputs, "out": step.outputs, "listed": step.listings}
     for argument in arguments:
         role, _, path = argument.partition(":")

@@ -35,7 +35,10 @@ class Runner:
         self._records = Records(self.work_dir)
         self._announced: set[int] = set()
         steps = self.plan.steps
-        self._needs = {s: set(filter(s.reads_from, steps[:i])) for i, s in enumerate(steps)}
+        self._needs: dict[Step, set[Step]] = {}  # directly or not
+        for index, step in enumerate(steps):
+            direct = list(filter(step.reads_from, steps[:index]))
+            self._needs[step] = set(direct).union(*(self._needs[each] for each in direct))
         for step in self._wanted():
             if not shutil.which(step.launcher[0]):
                 raise InputError(f"the launcher {step.launcher[0]} is not on PATH; see cmd.sh")
@@ -50,7 +53,8 @@ class Runner:
             say(f"  {step.name}: " + (f"would run, as {reason}" if reason else "current"))
             if reason:
                 stale.append(step)
-                say(f"    {shlex.join(launch_command(step, self._log(step), 1))}")
+                command = launch_command(step, self._log(step), self._threads(step))
+                say(f"    {shlex.join(command)}")
 
     def run(self) -> None:
         self.work_dir.mkdir(parents=True, exist_ok=True)
@@ -79,9 +83,7 @@ class Runner:
     def _require_earlier_stages(self) -> None:
         """Whatever the wanted steps read, directly or not, must be current."""
         wanted = self._wanted()
-        needed = set(wanted)
-        for step in reversed(self.plan.steps):
-            needed |= self._needs[step] if step in needed else set()
+        needed = set().union(*(self._needs[step] for step in wanted))
         for step in self.plan.steps:
             if step in needed and step not in wanted and (reason := self._records.why_stale(step)):
                 raise InputError(
@@ -97,11 +99,11 @@ class Runner:
         try:
             while running or ((waiting or stale) and not failure):
                 self._admit(waiting, stale, [job.step for job in running])
-                while not failure and (threads := self._threads_for(stale, list(running))):
+                while stale and not failure and self._fits(stale[0], list(running)):
                     step = stale.pop(0)
                     inputs = self._records.snapshot(step)
                     self._records.forget(step)
-                    running[Job(step, self._log(step), threads, lock)] = inputs
+                    running[Job(step, self._log(step), self._threads(step), lock)] = inputs
                 time.sleep(_POLL_SECONDS if running else 0)
                 for job in list(running):
                     if job.process.poll() is None:
@@ -137,14 +139,20 @@ class Runner:
             # What most others wait for goes first, so that no core is idle at the end.
             stale.sort(key=lambda each: -sum(each in needs for needs in self._needs.values()))
 
-    def _threads_for(self, stale: list[Step], running: list[Job]) -> int:
-        """For the first stale step; 0 if it has to wait."""
-        if not stale or (
-            stale[0].gpus and sum(j.step.gpus > 0 for j in running) >= self.max_gpu_jobs
-        ):
-            return 0
-        free = self.cores - sum(job.threads for job in running)
-        return min(max(free // len(stale), 1), free, 2 if stale[0].gpus else _MAX_THREADS)
+    def _fits(self, step: Step, running: list[Job]) -> bool:
+        if step.gpus and sum(job.step.gpus > 0 for job in running) >= self.max_gpu_jobs:
+            return False
+        return self._threads(step) + sum(job.threads for job in running) <= self.cores
+
+    def _threads(self, step: Step) -> int:
+        """Trainings that can overlap share the cores. Timing has no say, so results repeat."""
+        if not step.is_training or step.gpus:
+            return 1
+        overlapping = sum(
+            other.is_training and other not in self._needs[step] and step not in self._needs[other]
+            for other in self.plan.steps
+        )
+        return min(max(self.cores // overlapping, 1), _MAX_THREADS)
 
     def _log(self, step: Step) -> Path:
         return self.work_dir / "log" / f"{step.name}.log"

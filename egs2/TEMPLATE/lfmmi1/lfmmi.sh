@@ -29,7 +29,7 @@ train() {
         flags+=("in:$work_dir/dump/$corpus" "in:$work_dir/lang/$corpus" "$ivector_dir")
     done
     # shellcheck disable=SC2086  # train_args is a list
-    gpu_step "train.${name//\//.}" "$cuda_cmd" espnet-ext step train-lfmmi \
+    training "train.${name//\//.}" "$cuda_cmd" espnet-ext step train-lfmmi \
         --config "in:$train_config" ${overlay:+--config "in:$overlay"} "${flags[@]}" \
         --network "out:$exp/$name/network" --output_dir "$exp/$name/train" \
         ${source:+--transfer_from "in:$source"} --engine "$engine" --ngpu "$ngpu" $train_args
