@@ -72,5 +72,6 @@ def files_under(path: Path) -> list[Path]:
     """`path` itself, or the files below it. Hidden ones are editors' and our own unfinished."""
     if not path.is_dir():
         return [path] if path.exists() else []
-    found = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    folders = os.walk(path, followlinks=True)
+    found = (Path(folder, name) for folder, _, names in folders for name in names)
     return sorted(file for file in found if not file.name.startswith(".") and file.exists())

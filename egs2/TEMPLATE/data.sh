@@ -24,6 +24,14 @@ provider_of() {
     return 0
 }
 
+# is_provided CORPUS also sets what local/<provider>.sh says about it.
+is_provided() {
+    local provider
+    provider=$(provider_of "$1")
+    # shellcheck source=/dev/null
+    [[ -n $provider ]] && . "$ESPNET_EXT_ROOT/local/$provider.sh" && one_of "$1" "${variants[@]}"
+}
+
 # default_key ARRAY KEY: a value that was given without a key belongs to KEY.
 default_key() {
     local -n array=$1
@@ -38,7 +46,9 @@ check_keys() {
     local -n array=$1
     local key
     for key in "${!array[@]}"; do
-        one_of "$key" "${@:2}" || die "--${1//_/-} names '$key', which is not one of: ${*:2}"
+        # A recipe may set something for a known corpus that this run does not use.
+        one_of "$key" "${@:2}" || is_provided "$key" ||
+            die "--${1//_/-} names '$key', which is not one of: ${*:2}"
     done
 }
 
@@ -65,9 +75,7 @@ check_data_options() {
         [[ -z ${data[$corpus]:-} ]] || continue
         provider=$(provider_of "$corpus")
         [[ -n $provider ]] || die "nothing provides the corpus '$corpus'; give --data $corpus=SOURCE"
-        # shellcheck source=/dev/null
-        . "$ESPNET_EXT_ROOT/local/$provider.sh"
-        one_of "$corpus" "${variants[@]}" || die "unknown corpus '$corpus'; choose from: ${variants[*]}"
+        is_provided "$corpus" || die "unknown corpus '$corpus'; choose from: ${variants[*]}"
         manifests[$corpus]=$work_dir/manifests/$provider/$corpus
         one_of "$provider" "${providers[@]}" || providers+=("$provider")
     done

@@ -23,6 +23,8 @@ class Records:
         if not self._file(step).exists():
             return "it has not been run"
         record = read_json(self._file(step))
+        if "command" not in record:
+            return "it did not finish"
         if record["command"] != step.command:
             return f"its settings changed ({_difference(record['command'], step.command)})"
         now = self.snapshot(step)
@@ -32,17 +34,17 @@ class Records:
         gone = (name for name in record["outputs"] if not Path(name).exists())
         return next((f"{name} is missing" for name in gone), None)
 
-    def has_run(self, step: Step) -> bool:
+    def was_started(self, step: Step) -> bool:
         return self._file(step).exists()
 
     def snapshot(self, step: Step) -> dict[str, str]:
-        groups = {str(path): files_under(path) for path in step.inputs}
+        groups = {str(path): self._input_files(path) for path in step.inputs}
         for listing in filter(Path.exists, step.listings):
             groups[f"a file in {listing}"] = [Path(line) for _, line in read_lines(listing)]
         return {name: self._digest(files) for name, files in groups.items()}
 
-    def forget(self, step: Step) -> None:
-        self._file(step).unlink(missing_ok=True)
+    def begin(self, step: Step) -> None:
+        write_json(self._file(step), {"format": FORMAT_VERSION})
 
     def remember(self, step: Step, inputs: dict[str, str]) -> None:
         """`inputs` is the snapshot from before the step ran, so an edit meanwhile is noticed."""
@@ -52,6 +54,12 @@ class Records:
 
     def save_cache(self) -> None:
         write_json(self._cache_file, self._cache)
+
+    def _input_files(self, path: Path) -> list[Path]:
+        work_dir = self._directory.parent
+        if work_dir.is_relative_to(path):  # such as --corpus-dir . with --work-dir work
+            return [file for file in files_under(path) if not file.is_relative_to(work_dir)]
+        return files_under(path)
 
     def _file(self, step: Step) -> Path:
         return self._directory / f"{step.name}.json"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from espnet_ext.errors import InputError
+from espnet_ext.files import files_under
 from espnet_ext.recipe.job import Job, launch_command, say
 from espnet_ext.recipe.plan import CHECK_STAGE_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
@@ -42,6 +43,13 @@ class Runner:
         for step in self._wanted():
             if not shutil.which(step.launcher[0]):
                 raise InputError(f"the launcher {step.launcher[0]} is not on PATH; see cmd.sh")
+            # Steps replace their outputs, and a Kaldi user's folder may have a data/ of its own.
+            taken = [path for path in step.outputs if files_under(path)]
+            if taken and not self._records.was_started(step):
+                raise InputError(
+                    f"stage {step.stage} would overwrite {taken[0]}, which it did not make. "
+                    "Move that, or use another --work-dir"
+                )
 
     def dry_run(self) -> None:
         stale: list[Step] = []
@@ -98,11 +106,12 @@ class Runner:
         failure: InputError | None = None
         try:
             while running or ((waiting or stale) and not failure):
-                self._admit(waiting, stale, [job.step for job in running])
+                if not failure:
+                    self._admit(waiting, stale, [job.step for job in running])
                 while stale and not failure and self._fits(stale[0], list(running)):
                     step = stale.pop(0)
                     inputs = self._records.snapshot(step)
-                    self._records.forget(step)
+                    self._records.begin(step)
                     running[Job(step, self._log(step), self._threads(step), lock)] = inputs
                 time.sleep(_POLL_SECONDS if running else 0)
                 for job in list(running):
@@ -133,7 +142,7 @@ class Runner:
             if not (reason := self._records.why_stale(step)):
                 say(f"  {step.name}: current")
                 continue
-            if self._records.has_run(step):
+            if self._records.was_started(step):
                 say(f"  {step.name}: stale, as {reason}")
             stale.append(step)
             # What most others wait for goes first, so that no core is idle at the end.

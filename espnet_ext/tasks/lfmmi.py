@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,10 @@ from espnet_ext.tasks.registry import ENCODERS, SPECAUGS
 from espnet_ext.training.resume import claim_folder
 
 _ARCHITECTURE = ("encoder_conf", "head_conf")
-_SETTINGS = (
-    *("engine", "model_conf", "specaug", "specaug_conf", "transfer_conf", "init_param", "seed"),
-    *("optim", "optim_conf", "scheduler", "scheduler_conf", "grad_clip", "freeze_param"),
-    *("batch_type", "batch_size", "batch_bins", "accum_grad", "num_iters_per_epoch", "use_amp"),
-    *("shuffle_within_batch", "best_model_criterion", "keep_nbest_models"),
+# A checkpoint may go on when these change. Corpora and the source model are compared by content.
+_NOT_SETTINGS = re.compile(
+    r"max_epoch|output_dir|resume|corpora|transfer_from|ngpu|num_workers|max_cache_.*|log_.*"
+    r"|dist_.*|use_(tensorboard|matplotlib|wandb)|wandb_.*|encoder_conf|head_conf"
 )
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
 _specaugs = ClassChoices("specaug", SPECAUGS, AbsSpecAug, default=None)
@@ -111,7 +111,9 @@ class LfmmiTask(RecipeTask):
     def train(cls, args: argparse.Namespace, network_dir: Path) -> None:
         """Train in `args.output_dir`, and save the averaged network in `network_dir`."""
         corpora, folder = _corpora(args), Path(args.output_dir)
-        settings = {key: getattr(args, key) for key in _SETTINGS}
+        settings = {
+            key: value for key, value in vars(args).items() if not _NOT_SETTINGS.fullmatch(key)
+        }
         settings["corpora"] = {corpus.name: corpus.weight for corpus in corpora}
         data = list(itertools.chain(*(corpus.folders("train_sp").values() for corpus in corpora)))
         data += [Path(args.transfer_from)] if args.transfer_from else []

@@ -27,13 +27,15 @@ def claim_folder(
     new = {"architecture": architecture, "settings": {**settings, "data": digests}}
     new = json.loads(json.dumps(new, default=str))
     if (folder / "checkpoint.pth").exists():
-        old = read_json(record) if record.exists() else {**new, "settings": {}, "max_epoch": 0}
+        old = read_json(record) if record.exists() else {**new, "settings": {"data": None}}
+        shared = old["settings"].keys() & new["settings"].keys()
         if changed := _changed(old["architecture"], new["architecture"]):
             raise InputError(
                 f"{folder} holds a model with another {examples(changed)}. "
                 "Use another --work-dir, or remove that folder to train afresh"
             )
-        changed = _changed(old["settings"], new["settings"])
+        # Only what both know: another release of ESPnet has other options.
+        changed = [key for key in _changed(old["settings"], new["settings"]) if key in shared]
         if changed or max_epoch < old["max_epoch"]:
             names = (folder.with_name(f"{folder.name}.old{n}") for n in itertools.count(1))
             backup = folder.rename(next(name for name in names if not name.exists()))

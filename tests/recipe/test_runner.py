@@ -83,3 +83,10 @@ def test_two_runs_cannot_share_a_folder(chain):
         fcntl.flock(lock, fcntl.LOCK_EX)
         with pytest.raises(InputError, match="another run"):
             chain()
+
+
+def test_a_users_own_file_is_never_overwritten(chain):
+    (chain.work / "final").write_text("precious")
+    with pytest.raises(InputError, match=r"would overwrite .*final"):
+        chain()
+    assert (chain.work / "final").read_text() == "precious"

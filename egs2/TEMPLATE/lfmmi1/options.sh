@@ -50,6 +50,7 @@ check_lfmmi_options() {
     if [[ -n $shared_model ]]; then
         existing shared_model --shared-model
         [[ -f $shared_model/network.json ]] || die "--shared-model: $shared_model is not a model folder"
+        features_config=$shared_model/features.json
         if [[ ! -f $shared_model/ivector.safetensors ]]; then
             ivectors=none
         elif [[ $ivectors == none ]]; then
@@ -67,9 +68,7 @@ check_lfmmi_options() {
     for corpus in "${corpora[@]}"; do
         [[ ${weight[$corpus]:=1} =~ ^[0-9]*\.?[0-9]+$ ]] || die "--weight $corpus needs a number"
         [[ -z ${lexicon[$corpus]+given} && -z ${data[$corpus]:-} ]] || continue
-        # shellcheck source=/dev/null
-        . "$ESPNET_EXT_ROOT/local/$(provider_of "$corpus").sh"
-        if $has_lexicon; then lexicon[$corpus]=${manifests[$corpus]}/lexicon.txt; fi
+        if is_provided "$corpus" && $has_lexicon; then lexicon[$corpus]=${manifests[$corpus]}/lexicon.txt; fi
     done
 }
 
@@ -93,7 +92,9 @@ resolve_systems() {
         system_list+=("$name")
     done
     ((${#system_list[@]})) || die "--systems needs a name"
-    needed="$targets ${lm_sources[*]}"
+    default_key lm_sources "${target_list[0]}"
+    needed=$targets
+    for corpus in $targets; do needed+=" ${lm_sources[$corpus]:-}"; done
     for name in "${system_list[@]}"; do
         case $name in
         mono) continue ;;

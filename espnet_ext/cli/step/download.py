@@ -1,5 +1,4 @@
 import importlib
-import shutil
 from pathlib import Path
 
 import click
@@ -11,6 +10,5 @@ from espnet_ext.cli.options import PATH
 @click.argument("corpus")
 @click.argument("output", type=PATH)
 def command(corpus: str, output: Path) -> None:
-    shutil.rmtree(output, ignore_errors=True)
-    output.mkdir(parents=True)
+    output.mkdir(parents=True, exist_ok=True)
     importlib.import_module(f"espnet_ext.corpora.{corpus}").download(output)
