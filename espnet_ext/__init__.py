@@ -1,9 +1,8 @@
 """Speech recognition from little transcribed speech, on ESPnet."""
 
-from __future__ import annotations
+from typing import TYPE_CHECKING
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from espnet_ext.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from espnet_ext.recognizer import Recognizer
@@ -11,11 +10,4 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Recognizer", "register"]
-_HOMES = {"Recognizer": "recognizer", "register": "tasks.registry"}
-
-
-def __getattr__(name: str) -> Any:
-    # On demand, so that commands which need neither torch nor ESPnet start at once.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_attributes(__name__, {"Recognizer": "recognizer", "register": "tasks.registry"})

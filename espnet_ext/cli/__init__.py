@@ -39,6 +39,7 @@ _COMMANDS = {
 def main() -> None:
     about = "Train and use speech recognisers from little transcribed speech."
     group = click.version_option(__version__)(LazyGroup("espnet-ext", __name__, _COMMANDS, about))
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale
     try:
         group.main(prog_name="espnet-ext")
     except (InputError, OSError) as error:

@@ -16,6 +16,7 @@ _PREEMPHASIS = 0.97
 _LOWEST_HZ = 20.0
 _INT16_SCALE = 32768.0
 _ENERGY_FLOOR = 1.0  # below 16-bit rounding noise; it stands in for Kaldi's dither
+_SPEECH_DECIBELS, _DEAD_DECIBELS = 15.0, 60.0  # below the typical level of the speech
 _FRAMES_PER_BLOCK = 256  # stays in the cache, and bounds the memory
 
 
@@ -29,13 +30,27 @@ def subband_centroids(power: np.ndarray, filters: np.ndarray, hertz: np.ndarray)
     return (power @ (filters * hertz[:, None])) / (power @ filters)
 
 
+def _normalise(features: np.ndarray, num_bins: int) -> None:
+    """Subtract the mean filterbank of the speech, however much silence surrounds it. In place."""
+    filterbanks = features[:, :num_bins]
+    amplitude = np.sqrt(np.exp(filterbanks).sum(1), dtype=np.float64)
+    decibels = 20 * np.log10(amplitude)
+    below_speech = np.average(decibels, weights=amplitude) - decibels
+    # Editors and noise gates leave a silence that no microphone gives, and no training set has.
+    is_dead = (below_speech > _DEAD_DECIBELS) | (filterbanks.max(1) <= np.log(_ENERGY_FLOOR))
+    if is_dead.any() and not is_dead.all():
+        alive = features[~is_dead]
+        features[is_dead] = alive[np.argsort(decibels[~is_dead])[: len(alive) // 10 + 1]].mean(0)
+    filterbanks -= filterbanks[below_speech < _SPEECH_DECIBELS].mean(0, dtype=np.float64)
+
+
 @dataclass(frozen=True)
 class SpectralFeatures:
     """Turns (N,) samples in [-1, 1] into (T, num_bins), or (T, 2 * num_bins) with centroids.
 
     Attributes:
         centroids: append each band's centroid, as its offset from the band's middle in band widths.
-        subtract_mean: remove each utterance's mean filterbank, and with it gain and channel.
+        subtract_mean: remove the mean filterbank of the speech, and with it gain and channel.
     """
 
     sample_rate: int = 16000
@@ -91,7 +106,7 @@ class SpectralFeatures:
             if self.centroids:
                 features[block, self.num_bins :] = self._centroid_offsets(power)
         if self.subtract_mean:
-            features[:, : self.num_bins] -= features[:, : self.num_bins].mean(0, dtype=np.float64)
+            _normalise(features, self.num_bins)
         return features
 
     def _power(self, frames: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import torch
 from torchaudio.compliance import kaldi
 
 from espnet_ext.features.spectral import SpectralFeatures, subband_centroids
+from tests.speech import RATE, say
 
 
 def tone(hertz, rate=16000):
@@ -48,3 +49,13 @@ def test_silence_and_scraps_of_audio_are_harmless():
     extractor = SpectralFeatures(centroids=True)
     np.testing.assert_allclose(extractor(np.zeros(4000)), 0, atol=1e-4)
     assert extractor(np.zeros(100)).shape == (0, 80)
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.003])
+def test_long_pauses_and_digital_silence_leave_the_speech_as_it_was(noise):
+    random, extractor = np.random.default_rng(0), SpectralFeatures(RATE)
+    samples, _ = say(["bak", "dio"], random)
+    pause = noise * random.standard_normal(3 * RATE)
+    plain, padded = extractor(samples), extractor(np.concatenate([samples, pause]))
+    np.testing.assert_allclose(padded[: len(plain)], plain, atol=0.1)
+    assert padded[-200:].mean() == pytest.approx(plain[:10].mean(), abs=0.5)

@@ -11,44 +11,36 @@ from espnet_ext.lfmmi.graph import FINAL
 
 _NEGLIGIBLE_LOG = -40.0  # below float64's precision
 _NEGLIGIBLE_POSTERIOR = 1e-20
+Arcs = tuple[np.ndarray, ...]  # source, target, pdf, weight
 
 _kernel = njit(nogil=True, cache=True, error_model="numpy")
 
 
 @_kernel
-def _advance(
-    source: np.ndarray,
-    target: np.ndarray,
-    pdf: np.ndarray,
-    weight: np.ndarray,
-    row: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    for state in range(len(after)):
-        after[state], sums[state] = -math.inf, 0.0
-    for arc in range(len(source)):
-        score = before[source[arc]] + weight[arc] + row[pdf[arc]]
-        after[target[arc]] = max(after[target[arc]], score)
-    for arc in range(len(source)):
-        score = before[source[arc]] + weight[arc] + row[pdf[arc]]
-        gap = score - after[target[arc]]
-        if gap == 0.0:
-            sums[target[arc]] += 1.0
-        elif gap > _NEGLIGIBLE_LOG:
-            sums[target[arc]] += math.exp(gap)
-    for state in range(len(after)):
-        if sums[state] > 1.0:
-            after[state] += math.log(sums[state])
+def _forward(arcs: Arcs, scores: np.ndarray, alpha: np.ndarray, sums: np.ndarray) -> None:
+    source, target, pdf, weight = arcs
+    for frame in range(len(scores)):
+        row, before, after = scores[frame], alpha[frame], alpha[frame + 1]
+        for state in range(len(after)):
+            after[state], sums[state] = -math.inf, 0.0
+        for arc in range(len(source)):
+            score = before[source[arc]] + weight[arc] + row[pdf[arc]]
+            after[target[arc]] = max(after[target[arc]], score)
+        for arc in range(len(source)):
+            score = before[source[arc]] + weight[arc] + row[pdf[arc]]
+            gap = score - after[target[arc]]
+            if gap == 0.0:
+                sums[target[arc]] += 1.0
+            elif gap > _NEGLIGIBLE_LOG:
+                sums[target[arc]] += math.exp(gap)
+        for state in range(len(after)):
+            if sums[state] > 1.0:
+                after[state] += math.log(sums[state])
 
 
 @_kernel
-def _retreat(
-    source: np.ndarray,
-    target: np.ndarray,
-    pdf: np.ndarray,
-    weight: np.ndarray,
+def _backward(
+    arcs: Arcs,
     scores: np.ndarray,
     alpha: np.ndarray,
     posterior: np.ndarray,
@@ -56,6 +48,7 @@ def _retreat(
     occupancy: np.ndarray,
 ) -> None:
     """Hand each state's posterior back over its arcs. Most states have none, and cost nothing."""
+    source, target, pdf, weight = arcs
     for frame in range(len(scores) - 1, -1, -1):
         for state in range(len(earlier)):
             earlier[state] = 0.0
@@ -68,20 +61,6 @@ def _retreat(
         posterior, earlier = earlier, posterior
 
 
-@_kernel
-def _forward(
-    source: np.ndarray,
-    target: np.ndarray,
-    pdf: np.ndarray,
-    weight: np.ndarray,
-    scores: np.ndarray,
-    alpha: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    for frame in range(len(scores)):
-        _advance(source, target, pdf, weight, scores[frame], alpha[frame], alpha[frame + 1], sums)
-
-
 def forward_backward(table: np.ndarray, scores: np.ndarray, occupancy: np.ndarray) -> float:
     """The log-likelihood of (T, P) `scores` under a `Graph.table`. Adds to `occupancy`."""
     is_final = table[:, 2] == FINAL
@@ -92,12 +71,12 @@ def forward_backward(table: np.ndarray, scores: np.ndarray, occupancy: np.ndarra
     alpha[0] = -np.inf
     alpha[0, 0] = 0.0
     scratch = np.empty(num_states)
-    _forward(*columns, scores, alpha, scratch)
+    _forward(columns, scores, alpha, scratch)
     end_states = ends[:, 0].astype(np.int64)
     end_scores = alpha[-1, end_states] + ends[:, 3]
     total = float(np.logaddexp.reduce(end_scores))
     if math.isfinite(total):
         posterior = np.zeros(num_states)
         posterior[end_states] = np.exp(end_scores - total)
-        _retreat(*columns, scores, alpha, posterior, scratch, occupancy)
+        _backward(columns, scores, alpha, posterior, scratch, occupancy)
     return total
