@@ -35,8 +35,9 @@ class Transcript:
 
 
 class Recognizer:
-    """Args:
-        model_dir: a folder that stage 12 exported.
+    """Transcribes and aligns audio with a model folder that stage 12 exported.
+
+    Args:
         engine: "native" or "k2".
         lexicon: more pronunciations for `align`. They replace the model's for the same word.
 

@@ -24,11 +24,13 @@ from espnet_ext.text.lexicon import Lexicon
 
 @dataclass(frozen=True)
 class LangConfig:
-    """Attributes:
-    word_positions: tell apart a phone that begins, continues, ends or is a word.
-    min_biphone_count: a rarer biphone backs off to its phone. Perturbed copies do not count.
-    phone_lm_order, phone_lm_extra_histories: the denominator has every history of order - 2
-        phones, and this many of order - 1.
+    """The units and the denominator.
+
+    Attributes:
+        word_positions: tell apart a phone that begins, continues, ends or is a word.
+        min_biphone_count: a rarer biphone backs off to its phone. Perturbed copies do not count.
+        phone_lm_order, phone_lm_extra_histories: the denominator has every history of order - 2
+            phones, and this many of order - 1.
     """
 
     word_positions: bool = False

@@ -14,9 +14,9 @@ from espnet_ext.progress import note
 
 @dataclass(frozen=True)
 class Transfer:
-    """Attributes:
-    lr_factor: copied layers learn at this share of the rate.
-    keep_head: also copy the target's head, where the source was trained on that corpus.
+    """Copies the shared layers, which then learn at `lr_factor` of the rate.
+
+    `keep_head` also copies the target's head, where the source was trained on that corpus.
     """
 
     lr_factor: float = 0.25

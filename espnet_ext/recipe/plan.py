@@ -16,7 +16,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-CHECK_STAGE_STEP = "check"  # runs whatever the first stage is, and nothing depends on it
+CHECK_STEP = "check"  # runs whatever the first stage is, and nothing depends on it
 
 
 @dataclass(eq=False)

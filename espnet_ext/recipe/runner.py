@@ -10,7 +10,7 @@ from pathlib import Path
 from espnet_ext.errors import InputError
 from espnet_ext.files import files_under
 from espnet_ext.recipe.job import Job, launch_command, say
-from espnet_ext.recipe.plan import CHECK_STAGE_STEP, Plan, Step
+from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
 
 _POLL_SECONDS = 0.05
@@ -81,7 +81,7 @@ class Runner:
 
     def _wanted(self) -> list[Step]:
         stages = range(self.first_stage, self.last_stage + 1)
-        return [s for s in self.plan.steps if s.stage in stages or s.name == CHECK_STAGE_STEP]
+        return [s for s in self.plan.steps if s.stage in stages or s.name == CHECK_STEP]
 
     def _announce(self, stage: int) -> None:
         if stage not in self._announced:
@@ -105,15 +105,14 @@ class Runner:
         running: dict[Job, dict[str, str]] = {}
         failure: InputError | None = None
         try:
-            while running or ((waiting or stale) and not failure):
-                if not failure:
-                    self._admit(waiting, stale, [job.step for job in running])
+            self._admit(waiting, stale, [])
+            while running or (stale and not failure):
                 while stale and not failure and self._fits(stale[0], list(running)):
                     step = stale.pop(0)
                     inputs = self._records.snapshot(step)
                     self._records.begin(step)
                     running[Job(step, self._log(step), self._threads(step), lock)] = inputs
-                time.sleep(_POLL_SECONDS if running else 0)
+                time.sleep(_POLL_SECONDS)
                 for job in list(running):
                     if job.process.poll() is None:
                         job.show_progress()
@@ -126,6 +125,8 @@ class Runner:
                         failure = failure or error
                         if running:
                             say(f"  {job.step.name}: failed; waiting for the running jobs")
+                    if not failure:
+                        self._admit(waiting, stale, [job.step for job in running])
         finally:
             for job in running:
                 job.stop()
