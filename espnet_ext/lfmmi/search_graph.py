@@ -53,7 +53,7 @@ def _unpack(fields: np.ndarray, rows: np.ndarray, bounds: np.ndarray, final: np.
     """Each state is its final cost, a 64-bit count, and that many arcs. False if they overrun."""
     at = filled = 0
     for state in range(len(final)):
-        final[state], count = fields[at], np.int64(fields[at + 1])
+        final[state], count = fields[at], int(fields[at + 1])
         at += 3
         if filled + count > len(rows):
             return False

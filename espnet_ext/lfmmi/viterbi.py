@@ -1,6 +1,6 @@
 """Token passing with the pruning of Kaldi's FasterDecoder, on arrays instead of a hash table."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -170,7 +170,7 @@ def _search(
 @_kernel
 def _cutoff(
     cost: np.ndarray, states: np.ndarray, count: int, beam: float, max_active: int
-) -> tuple[int, float, float]:
+) -> tuple[int, Any, Any]:
     """The best token's index, the highest cost that is kept, and the beam that this amounts to."""
     values = np.empty(count, np.float32)
     best = inside = 0

@@ -21,7 +21,7 @@ def count_errors(references: Sequence[list[str]], hypotheses: Sequence[list[str]
     counts = np.zeros((len(references), 4), np.int64)
     counts[:, 3] = [len(tokens) for tokens in references]
     # The texts are already tokens, and jiwer's own transforms would change characters' spaces.
-    given = [jiwer.Compose([lambda _, side=side: list(side)]) for side in (references, hypotheses)]
+    given: list[Any] = [lambda _: list(references), lambda _: list(hypotheses)]
     aligned = jiwer.process_words("", "", *given)
     for row, chunks in zip(counts, aligned.alignments, strict=True):
         for chunk in chunks:
