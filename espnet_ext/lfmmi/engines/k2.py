@@ -41,8 +41,7 @@ def dense_scores(utterances: list[torch.Tensor]) -> k2.DenseFsaVec:
     """Wrap (T, P) matrices for k2, behind a blank column."""
     padded = torch.nn.utils.rnn.pad_sequence(utterances, batch_first=True).float()
     segments = [[index, 0, len(rows)] for index, rows in enumerate(utterances)]
-    # One more frame, as k2 refuses a batch that holds only empty utterances.
-    padded = torch.nn.functional.pad(padded, (1, 0, 0, 1))
+    padded = torch.nn.functional.pad(padded, (1, 0))
     return k2.DenseFsaVec(padded, torch.tensor(segments, dtype=torch.int32))
 
 
@@ -56,7 +55,11 @@ def _forward_backward(fsas: list[k2.Fsa], scores: Scores) -> Posteriors:
     all_spans = scores.spans()
     totals = torch.empty(len(fsas), dtype=torch.float64, device=device)
     occupancy = torch.zeros_like(scores.rows)
-    for group in _groups(fsas, scores.lengths.tolist()):
+    lengths = scores.lengths.tolist()
+    for index in (index for index, length in enumerate(lengths) if not length):
+        source, _, label, _ = fsas[index].arcs.values().T  # k2 1.23 refuses empty utterances
+        totals[index] = fsas[index].scores[(source == 0) & (label == -1)].sum()
+    for group in _groups(fsas, lengths):
         spans = [all_spans[index] for index in group]
         with torch.enable_grad():
             inputs = [scores.rows[span].clone().requires_grad_() for span in spans]
@@ -81,7 +84,7 @@ def _groups(fsas: list[k2.Fsa], lengths: list[int]) -> list[list[int]]:
     """Longest first, as k2 requires, and in groups whose lattices fit in memory."""
     groups: list[list[int]] = []
     size = _ARC_FRAMES_PER_CALL
-    for index in sorted(range(len(fsas)), key=lambda index: -lengths[index]):
+    for index in sorted(np.flatnonzero(lengths).tolist(), key=lambda index: -lengths[index]):
         cost = fsas[index].num_arcs * lengths[index]
         if size + cost >= _ARC_FRAMES_PER_CALL:
             groups.append([])
