@@ -24,6 +24,7 @@ from espnet_ext.text.lexicon import Lexicon
 MAX_SECONDS = 600.0
 _FRAME_SECONDS = SUBSAMPLING * FRAME_SHIFT_SECONDS
 _BEAMS = (40.0, 1e9)  # the second prunes nothing, for a reading far from its transcript
+_MIN_PAUSE_FRAMES = 6
 _LOOP_LEAK = 1e-5  # keeps the phone loop on the fast kernel
 
 
@@ -54,9 +55,9 @@ class Aligner:
         rows, length = torch.from_numpy(scores), torch.tensor([len(scores)])
         batch = Scores(rows, torch.zeros_like(length), length)
         posteriors = load_engine("native").shared_graph(self._phone_loop, batch, _LOOP_LEAK)
-        edges = [*starts, len(scores)]
+        spoken = _without_short_pauses(list(zip(arcs, starts, strict=True)), len(scores))
         by_word: list[list[Span]] = [[] for _ in words]
-        for arc, start, end in zip(arcs, edges[:-1], edges[1:], strict=True):
+        for arc, start, end in spoken:
             if arc.word is not None:
                 own = posteriors.occupancy[start:end].numpy()[
                     :, self._phone_of_pdf == arc.phone.name
@@ -97,3 +98,16 @@ class Aligner:
             if path.is_complete:
                 return [arcs[number - 1][1] for number in path.labels], path.frames
         raise InputError("the transcript has more phones than the audio has frames")
+
+
+def _without_short_pauses(
+    entries: list[tuple[PhoneArc, int]], frames: int
+) -> list[tuple[PhoneArc, int, int]]:
+    """(arc, start, end). LF-MMI lets silence take a word's tail, so brief ones go back to it."""
+    spans: list[tuple[PhoneArc, int, int]] = []
+    ends = [*(start for _, start in entries[1:]), frames]
+    for (arc, start), end in zip(entries, ends, strict=True):
+        if spans and arc.word is None and end - start < _MIN_PAUSE_FRAMES:
+            arc, start, _ = spans.pop()
+        spans.append((arc, start, end))
+    return spans
