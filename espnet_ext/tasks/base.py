@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from espnet2.tasks.abs_task import AbsTask
 
@@ -32,6 +32,10 @@ def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
     return value
 
 
+def _refuse(message: str) -> NoReturn:
+    raise InputError(message)
+
+
 class RecipeTask(AbsTask):
     num_optimizers = 1
     trainer = RecipeTrainer
@@ -47,7 +51,10 @@ class RecipeTask(AbsTask):
                 if key not in actions:
                     raise InputError(f"{config}: {unknown_name('key', key, actions)}")
                 parser.set_defaults(**{key: _checked(actions[key], value, config)})
-        args = parser.parse_args(command_line)
+        parser.error = _refuse  # instead of hundreds of lines of usage
+        args, unknown = parser.parse_known_args(command_line)
+        if unknown:
+            raise InputError(unknown_name("trainer option", unknown[0].lstrip("-"), actions))
         require(
             min(args.max_epoch, args.batch_size) > 0, "max_epoch and batch_size must be above 0"
         )

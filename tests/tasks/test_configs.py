@@ -42,6 +42,15 @@ def test_a_faulty_training_config(tmp_path, text, message):
         LfmmiTask.check(LfmmiTask.parse([tmp_path / "train.yaml"]), SpectralFeatures())
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [("--max_epok 3", "did you mean 'max_epoch'"), ("--max_epoch x", "invalid int value")],
+)
+def test_a_faulty_trainer_option(options, message):
+    with pytest.raises(InputError, match=message):
+        LfmmiTask.parse([], options.split())
+
+
 @pytest.mark.parametrize("recipe", sorted(p.name for p in (ROOT / "egs2").iterdir() if p.is_dir()))
 def test_every_shipped_config_builds(recipe):
     def config(kind):

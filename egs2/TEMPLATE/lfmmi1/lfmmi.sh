@@ -55,10 +55,11 @@ for_each_result() {
 network_of() { [[ $1 == multitask ]] && echo "$exp/multitask/network" || echo "$exp/$1/$2/network"; }
 
 begin_stage 0 "Check the set-up, download"
+# shellcheck disable=SC2086  # train_args is a list
 step check run.pl espnet-ext step check-lfmmi --engine "$engine" --features "in:$features_config" \
     --train "in:$train_config" --overlay "in:$multitask_config" --overlay "in:$adapt_config" \
     --config lang "in:$lang_config" --config lm "in:$lm_config" \
-    --config ivector "in:$ivector_config" --config decode "in:$decode_config"
+    --config ivector "in:$ivector_config" --config decode "in:$decode_config" $train_args
 declare_downloads
 
 begin_stage 1 "Lhotse manifests"

@@ -20,18 +20,20 @@ _CONFIGS = {
 }
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--features", type=FILE, required=True)
 @click.option("--train", type=FILE, required=True)
 @click.option("--overlay", "overlays", type=FILE, multiple=True)
 @click.option("--config", "configs", type=(click.Choice(list(_CONFIGS)), FILE), multiple=True)
 @engine_option
+@click.argument("espnet_options", nargs=-1, type=click.UNPROCESSED)
 def command(
     features: Path,
     train: Path,
     overlays: tuple[Path, ...],
     configs: tuple[tuple[str, Path], ...],
     engine: str,
+    espnet_options: tuple[str, ...],
 ) -> None:
     extractor = load(SpectralFeatures, features)
     for kind, path in configs:
@@ -40,7 +42,7 @@ def command(
     from espnet_ext.tasks.lfmmi import LfmmiTask  # last, as it takes seconds
 
     for files in ([train], *([train, overlay] for overlay in overlays)):
-        args = LfmmiTask.parse(files)
+        args = LfmmiTask.parse(files, espnet_options)
         try:
             LfmmiTask.check(args, extractor)
         except InputError as error:
