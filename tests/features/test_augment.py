@@ -7,7 +7,6 @@ from tests.features.test_spectral import tone
 
 
 def test_masks_fall_inside_the_utterance_and_leave_the_input_alone():
-    torch.manual_seed(0)
     speech, lengths = torch.randn(200, 500, 4), torch.full((200,), 50)
     before = speech.clone()
     augment = SpectralAugment(freq_masks=0, time_masks_per_second=2, time_width=10)
@@ -19,7 +18,6 @@ def test_masks_fall_inside_the_utterance_and_leave_the_input_alone():
 
 
 def test_a_frequency_mask_covers_the_same_band_of_every_map():
-    torch.manual_seed(0)
     speech = torch.randn(20, 30, 20)
     output, _ = SpectralAugment(1, 4, 0, 0, num_bins=10)(speech, torch.full((20,), 30))
     masked = (output != speech).all(1)

@@ -33,7 +33,6 @@ class Backend:
 
 @pytest.fixture(params=["numba", "triton", pytest.param("k2", marks=needs_k2)])
 def backend(request, monkeypatch):
-    torch.manual_seed(0)
     if request.param == "triton":
         pytest.importorskip("triton")
         kernels = importlib.import_module("espnet_ext.lfmmi.engines.gpu")
@@ -142,7 +141,6 @@ def test_ordinary_scores_stay_on_the_fast_kernel(backend, monkeypatch):
 @needs_k2
 @pytest.mark.parametrize("graph", ["random", "kaldi"])
 def test_native_agrees_with_unpruned_k2(graph):
-    torch.manual_seed(0)
     graph = truth.kaldi_den_graph() if graph == "kaldi" else truth.random_graph(4, 60, 400, 50)
     scores, lengths = 2 * torch.randn(4, 60, graph.num_pdfs), [17, 60, 5, 42]
     truth.assert_agree(*(Backend(name)(graph, scores, lengths) for name in ("numba", "k2")))

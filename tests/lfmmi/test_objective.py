@@ -21,7 +21,6 @@ def tables(graphs):
 
 
 def random_network(corpora):
-    torch.manual_seed(0)
     network = AcousticNetwork(ENCODER, {"width": 6, "tdnn_layers": 2}, dict.fromkeys(corpora, 4))
     for head in network.heads:
         torch.nn.init.normal_(head.output.weight)
@@ -29,7 +28,6 @@ def random_network(corpora):
 
 
 def test_loss_and_gradients_follow_the_formula_and_skip_an_impossible_utterance():
-    torch.manual_seed(0)
     numerators = [truth.chain_graph(p) for p in ([0, 1, 2], [3, 2, 1, 0], [1, 3])]
     lengths = [6, 3, 5]
     outputs = torch.randn(2, 14, 4, requires_grad=True)

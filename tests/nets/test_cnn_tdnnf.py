@@ -9,7 +9,6 @@ from espnet_ext.nets.tdnnf import SemiOrthogonalLinear, TdnnfLayer, constrain_af
 
 @pytest.fixture
 def encoder():
-    torch.manual_seed(0)
     return CnnTdnnfEncoder(23, 10, 3, 2, [4, 4, 6], [1, 2, 2], 1, 16, 4, [0, 1, 2])
 
 
@@ -43,7 +42,6 @@ def test_a_tdnnf_layer_is_two_dilated_convolutions():
 
 
 def test_every_fourth_update_pulls_towards_semi_orthogonal():
-    torch.manual_seed(0)
     layer = SemiOrthogonalLinear(40, 8)
     start = 5 * torch.randn(8, 40)
     layer.weight.data.copy_(start)

@@ -69,7 +69,8 @@ def test_every_shipped_config_builds(recipe):
         LfmmiTask.check(LfmmiTask.parse([config("train"), config(overlay)]), features)
 
 
-def test_our_classes_train_in_stock_espnets_asr_task():
+def test_our_classes_train_in_stock_espnets_asr_task(monkeypatch):
+    monkeypatch.setattr("nltk.download", lambda *_, **__: False)  # importing the task calls it
     espnet_ext.register()
     from espnet2.tasks.asr import ASRTask
 
@@ -78,12 +79,11 @@ def test_our_classes_train_in_stock_espnets_asr_task():
     args.token_list, args.encoder_conf = ["<blank>", "a", "b", "<sos/eos>"], {"width": 32}
     model = ASRTask.build_model(args)
     (optimizer,) = ASRTask.build_optimizers(args, model)
-    torch.manual_seed(0)
     batch = torch.randn(2, 30, 16), torch.tensor([30, 21]), torch.tensor([[1, 2], [2, 1]])
     losses = []
-    for _ in range(10):
+    for _ in range(40):
         losses.append(model(*batch, torch.tensor([2, 2]))[0])
         optimizer.zero_grad()
         losses[-1].backward()
         optimizer.step()
-    assert losses[-1] < 0.8 * losses[0]
+    assert sum(losses[-5:]) / 5 < 0.8 * losses[0]

@@ -10,7 +10,6 @@ from espnet_ext.training.trainer import save_whole
 
 @pytest.mark.parametrize("shape", [(2, 8, 30), (2, 30, 8)])
 def test_orthogonalize_comes_close_to_the_polar_factor(shape):
-    torch.manual_seed(0)
     matrices = 100 * torch.randn(shape)
     left, _, right = torch.linalg.svd(matrices, full_matrices=False)
     in_own_basis = left.mT @ orthogonalize(matrices, 4) @ right.mT
@@ -18,7 +17,6 @@ def test_orthogonalize_comes_close_to_the_polar_factor(shape):
 
 
 def test_muon_follows_torchs_muon_on_matrices_and_adamw_on_vectors():
-    torch.manual_seed(0)
     ours = [torch.zeros(8, 20, requires_grad=True), torch.ones(5, requires_grad=True)]
     theirs = [each.detach().clone().requires_grad_() for each in ours]
     shared = {"lr": 0.1, "weight_decay": 0.1}
