@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import kaldifst
 import numpy as np
@@ -30,6 +31,8 @@ from espnet_ext.tasks.lfmmi import LfmmiTask
 from espnet_ext.training.collate import collate
 
 _BATCH, _BATCHES, _FRAMES = 16, 30, 330  # Kaldi needs one length within a batch
+_PAPER_BATCHES = 16
+_PAPER_CONFIG = Path(__file__).parents[1] / "egs2/children/lfmmi1/conf/train.yaml"
 _MAX_TEST_UTTERANCES = 200
 _BEAM = 12.0
 
@@ -41,16 +44,26 @@ def compare() -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         network = AcousticNetwork.load(system / "network")
         write_transition_model(network.layout["num_pdfs"][system.name], Path(folder, "trans"))
-        yield _training(system, network, Path(folder))
+        yield _training(system, "own", {}, _BATCHES, Path(folder))
+        paper = read_yaml(_PAPER_CONFIG)
+        layers = {key: paper[key] for key in ("encoder_conf", "head_conf")}
+        yield _training(system, "paper", layers, _PAPER_BATCHES, Path(folder))
         yield _decoding(system, network, Path(folder))
 
 
-def _training(system: Path, network: AcousticNetwork, scratch: Path) -> Comparison:
+def _training(
+    system: Path, name: str, layers: dict[str, Any], batches: int, scratch: Path
+) -> Comparison:
+    """The first updates of the system's training, with `layers` laid over its config."""
     work, corpus = system.parents[2], system.name
+    args = LfmmiTask.get_parser().parse_args([])
+    vars(args).update(read_yaml(system / "train/config.yaml"), engine="native", **layers)
+    model = LfmmiTask.build_model(args)
+    network = model.network
     features = read_archive(work / "dump" / corpus / "train_sp/feats.scp")
     numerators = read_archive(work / "lang" / corpus / "train_sp/numerators.scp")
     keys = [key for key in numerators if 0.6 * _FRAMES < len(features[key]) <= _FRAMES]
-    keys = keys[: min(len(keys) // _BATCH, _BATCHES) * _BATCH]
+    keys = keys[: min(len(keys) // _BATCH, batches) * _BATCH]
     speech = {
         k: np.pad(features[k], ((0, _FRAMES - len(features[k])), (0, 0)), "edge") for k in keys
     }
@@ -62,7 +75,7 @@ def _training(system: Path, network: AcousticNetwork, scratch: Path) -> Comparis
     kaldifst.compile(read_text(work / "lang" / corpus / "den.fst.txt")).write(f"{scratch}/den.fst")
     Nnet3(network, corpus, for_training=True).write(scratch / "train.txt")
     kaldi("nnet3-copy", "--learning-rate=0.0002", scratch / "train.txt", scratch / "train.raw")
-    context = 3 * network.encoder.context
+    context = 3 * (network.encoder.context + len(network.head(corpus).tdnns))
     kaldi(
         *("nnet3-chain-e2e-get-egs", f"--left-context={context}", f"--right-context={context}"),
         *(f"--num-frames={_FRAMES}", "--frame-subsampling-factor=3", f"scp:{scratch}/feats.scp"),
@@ -81,10 +94,6 @@ def _training(system: Path, network: AcousticNetwork, scratch: Path) -> Comparis
     )
     peer_seconds = median_seconds(lambda: kaldi(*command), 1)
 
-    args = LfmmiTask.get_parser().parse_args([])
-    vars(args).update(read_yaml(system / "train/config.yaml"), engine="native")
-    model = LfmmiTask.build_model(args)
-    model.network.load_state_dict(network.state_dict())
     (optimizer,) = LfmmiTask.build_optimizers(args, model)
     inputs = [
         (
@@ -107,7 +116,9 @@ def _training(system: Path, network: AcousticNetwork, scratch: Path) -> Comparis
     train(_BATCH)  # loads the kernels
     seconds, audio = median_seconds(train, 1), len(keys) * _FRAMES / 100
     rates = f"{audio / seconds:.0f} against {audio / peer_seconds:.0f} s of audio a second"
-    return Comparison(f"kaldi/train/{corpus}", "nnet3-chain-train", seconds, peer_seconds, rates)
+    return Comparison(
+        f"kaldi/train/{corpus}/{name}", "nnet3-chain-train", seconds, peer_seconds, rates
+    )
 
 
 def _text(table: np.ndarray) -> str:

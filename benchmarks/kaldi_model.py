@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from espnet_ext.config import require
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.nets import SUBSAMPLING
-from espnet_ext.nets.tdnnf import BYPASS_SCALE
+from espnet_ext.nets.relu_norm import BYPASS_SCALE
 
 
 def kaldi(*command: object) -> str:
@@ -47,7 +47,7 @@ class Nnet3:
 
     def __init__(self, network: AcousticNetwork, corpus: str, for_training: bool) -> None:
         encoder, head = network.encoder, network.head(corpus)
-        require(encoder.ivector_map is None and not head.tdnns, "needs a model like AN4's")
+        require(encoder.ivector_map is None, "needs a model without i-vectors")
         require(encoder.spectral_size == encoder.num_bins, "needs a model without centroids")
         self._lines = [f"input-node name=input dim={encoder.num_bins}"]
         self._values: dict[str, dict[str, Tensor]] = {}
@@ -64,13 +64,9 @@ class Nnet3:
         self._batch_norm(encoder.project_norm, encoder.width)
         for layer in encoder.tdnnfs:
             self._tdnnf(layer, for_training)
-        self._affine(head.dense, "0", relu=True)
-        width = head.dense.out_features
-        if not for_training:
-            centre = nn.Linear(width, width, bias=False)
-            centre.weight.data = torch.eye(width) - 1 / width
-            self._affine(centre, "0")
-        hidden = self._add(f"NormalizeComponent dim={width}")
+        for tdnn in head.tdnns:
+            self._head_layer(tdnn, f"-{SUBSAMPLING},0,{SUBSAMPLING}", for_training)
+        hidden = self._head_layer(head.dense, "0", for_training)
         self._affine(head.output, "0")
         self._lines.append(f"output-node name=output input={self._last}")
         self._last = hidden
@@ -119,6 +115,15 @@ class Nnet3:
         )
         if relu:
             self._add(f"RectifiedLinearComponent dim={layer.out_features}")
+
+    def _head_layer(self, layer: Any, offsets: str, for_training: bool) -> str:
+        self._affine(layer, offsets, relu=True)
+        width = layer.out_features
+        if not for_training:
+            centre = nn.Linear(width, width, bias=False)
+            centre.weight.data = torch.eye(width) - 1 / width
+            self._affine(centre, "0")
+        return self._add(f"NormalizeComponent dim={width}")
 
     def _convolution(self, layer: Any, height: int, offsets: str) -> int:
         conv = layer.conv

@@ -9,19 +9,24 @@ from torch import Tensor, nn
 from espnet_ext.config import require
 from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.packing import Packing, take
+from espnet_ext.nets.relu_norm import ReluNorm
 from espnet_ext.nets.tdnnf import TdnnfLayer
+
+_STRIP_FRAMES = 64  # a strip's maps stay in the cache
 
 
 class _ConvLayer(nn.Module):
     def __init__(self, in_channels: int, channels: int, height_stride: int) -> None:
         super().__init__()
         self.conv = nn.Conv2d(in_channels, channels, 3, (1, height_stride), (0, 1))
-        self.norm = nn.BatchNorm1d(channels, affine=False)
+        self.norm = ReluNorm(channels)
 
-    def forward(self, maps: Tensor, rows: Tensor) -> Tensor:
-        """(N, H, C) maps and the (M, 3) rows that each output frame sees -> (M, H', C')."""
-        output = self.conv(take(maps, rows).permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
-        return self.norm(output.flatten(0, 2)).view(len(rows), -1, output.shape[-1])
+    def forward(self, maps: Tensor, rows: Tensor, kept: Tensor | None = None) -> Tensor:
+        """(N, H, C) -> (M, H', C'). `rows` and `kept` are as from `Packing.strips`."""
+        output = self.conv(take(maps, rows).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(0, 1)
+        if kept is not None:
+            output = output.index_select(0, kept)
+        return self.norm(output.flatten(1)).view(output.shape)
 
 
 class CnnTdnnfEncoder(AbsEncoder):
@@ -68,7 +73,7 @@ class CnnTdnnfEncoder(AbsEncoder):
             self.convs.append(_ConvLayer(channels, out_channels, stride))
             channels, height = out_channels, -(-height // stride)
         self.project = nn.Linear(channels * height, width)
-        self.project_norm = nn.BatchNorm1d(width, affine=False)
+        self.project_norm = ReluNorm(width)
         self.tdnnfs = nn.ModuleList(
             TdnnfLayer(width, bottleneck, stride, dropout) for stride in tdnnf_strides
         )
@@ -91,10 +96,10 @@ class CnnTdnnfEncoder(AbsEncoder):
         for index, conv in enumerate(self.convs):
             if index == self.full_rate_layers:
                 rows, packing = self._subsample(packing)
+                maps = conv(maps, rows)
             else:
-                rows = packing.neighbours(-1, 0, 1)
-            maps = conv(maps, rows)
-        frames = self.project_norm(self.project(maps.flatten(1)).relu_())
+                maps = conv(maps, *packing.strips(_STRIP_FRAMES))
+        frames = self.project_norm(self.project(maps.flatten(1)))
         for layer in self.tdnnfs:
             frames = layer(frames, packing)
         return frames, packing

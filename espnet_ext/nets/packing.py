@@ -39,6 +39,17 @@ class Packing:
             self._neighbours[offsets] = self.rows_at(self.owner, times)
         return self._neighbours[offsets]
 
+    def strips(self, length: int) -> tuple[Tensor, Tensor]:
+        """Cut the utterances into S strips, which a convolution of width 3 can take as a batch.
+
+        Returns the (S, length + 2) rows that the strips read, and the (N,) place of each frame
+        among the S * length outputs.
+        """
+        widened = Packing(self.lengths + 2)
+        rows = self.rows_at(widened.owner, widened.time[:, None] - 1)[:, 0]
+        rows = torch.cat([rows, rows.new_zeros(-(len(rows) - 2) % length)])
+        return rows.unfold(0, length + 2, length), widened.starts[self.owner] + self.time
+
 
 def take(frames: Tensor, rows: Tensor) -> Tensor:
     """(N, ...) and (M, K) -> (M, K, ...)."""

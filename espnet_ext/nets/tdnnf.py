@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from espnet_ext.nets.packing import Packing, take
-
-BYPASS_SCALE = 0.66
+from espnet_ext.nets.relu_norm import ReluNorm
 
 
 class SemiOrthogonalLinear(nn.Linear):
@@ -51,22 +50,21 @@ class TdnnfLayer(nn.Module):
         taps = 2 if stride else 1
         self.reduce = SemiOrthogonalLinear(taps * width, bottleneck)
         self.expand = nn.Linear(taps * bottleneck, width)
-        self.norm = nn.BatchNorm1d(width, affine=False)
+        self.norm = ReluNorm(width)
 
     def forward(self, frames: Tensor, packing: Packing) -> Tensor:
         """(N, width) -> (N, width)."""
         if self.stride:
             # Multiply first and gather after, so that only narrow matrices are copied.
-            past, present = self.reduce.weight.chunk(2, 1)
-            earlier = take(frames @ past.T, packing.neighbours(-self.stride)).flatten(1)
-            narrow = torch.addmm(earlier, frames, present.T)
+            taps = torch.cat(self.reduce.weight.chunk(2, 1))
+            past, present = (frames @ taps.T).unflatten(1, (2, -1)).unbind(1)
+            narrow = take(past, packing.neighbours(-self.stride)).flatten(1) + present
             narrow = take(narrow, packing.neighbours(0, self.stride)).flatten(1)
         else:
             narrow = self.reduce(frames)
-        output = self.norm(self.expand(narrow).relu_())
-        if self.training and self.dropout:
-            # Kaldi's dropout: a random gain for each utterance and unit, the same at all times.
-            gains = output.new_empty(len(packing.lengths), output.shape[1])
-            gains.uniform_(1 - 2 * self.dropout, 1 + 2 * self.dropout)
-            output = output * gains.index_select(0, packing.owner)
-        return torch.add(output, frames, alpha=BYPASS_SCALE)
+        if not (self.training and self.dropout):
+            return self.norm(self.expand(narrow), frames)
+        # Kaldi's dropout: a random gain for each utterance and unit, the same at all times.
+        gains = frames.new_empty(len(packing.lengths), frames.shape[1])
+        gains.uniform_(1 - 2 * self.dropout, 1 + 2 * self.dropout)
+        return self.norm(self.expand(narrow), frames, gains, packing.owner)

@@ -53,3 +53,10 @@ def test_every_fourth_update_pulls_towards_semi_orthogonal():
     values = torch.linalg.svdvals(layer.weight.detach())
     assert values.max() / values.min() < 1.001
     assert values.mean() == pytest.approx(torch.linalg.svdvals(start).mean().item(), rel=0.15)
+
+
+@pytest.mark.parametrize("length", [1, 4, 64])
+def test_strips_show_each_frame_its_neighbours(length):
+    packing = Packing(torch.tensor([1, 70, 2, 9]))
+    rows, kept = packing.strips(length)
+    assert torch.equal(rows.unfold(1, 3, 1).flatten(0, 1)[kept], packing.neighbours(-1, 0, 1))
