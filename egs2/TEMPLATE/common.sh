@@ -35,6 +35,17 @@ existing() {
     [[ -e $path ]] || die "$2: $path does not exist"
 }
 
+# use_configs SYSTEM KIND...: each KIND_config is the recipe's file, or else the template's.
+use_configs() {
+    local kind
+    config_kinds=("${@:2}")
+    for kind in "${config_kinds[@]}"; do
+        printf -v "${kind}_config" %s "$RECIPE_DIR/conf/$kind.yaml"
+        [[ -f $RECIPE_DIR/conf/$kind.yaml ]] || printf -v "${kind}_config" %s "$template/$1/conf/$kind.yaml"
+        options+=("${kind}_config")
+    done
+}
+
 check_common_options() {
     local name
     for name in stage stop_stage cores ngpu gpu_jobs; do
@@ -43,6 +54,7 @@ check_common_options() {
     ((ngpu <= 1)) || die "--ngpu must be 0 or 1"
     [[ -n $work_dir ]] || die "--work-dir needs a folder"
     work_dir=$(absolute "$work_dir")
+    for name in "${config_kinds[@]}"; do existing "${name}_config" "--$name-config"; done
     cd "$RECIPE_DIR"
     # shellcheck source=egs2/TEMPLATE/path.sh
     . ./path.sh
@@ -58,6 +70,9 @@ begin_stage() { declare_in_plan stage "$@"; }
 # step NAME LAUNCHER COMMAND...: one job, with its own log and record.
 step() { declare_in_plan step "$1" "$2" 0 "${@:3}"; }
 training() { declare_in_plan training "$1" "$2" "$ngpu" "${@:3}"; }
+
+# in_array NAME: the steps that follow are submitted as one job array, until `in_array ''`.
+in_array() { declare_in_plan array "$1"; }
 
 run_plan() {
     local mode=run

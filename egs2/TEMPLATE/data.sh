@@ -7,13 +7,13 @@
 
 declare -A corpus_dir=() data=() pitch_factors=() manifests=()
 speed_factors="0.9 1.0 1.1"
-options+=(corpus_dir data speed_factors pitch_factors)
+options+=(corpus_dir data speed_factors)
+prepare_flags=()
 # shellcheck disable=SC2034
 data_usage="\
   --corpus-dir [PROVIDER=]DIR a corpus that is already on disk, so that it is not downloaded
   --data CORPUS=SOURCE        your own corpus: Kaldi directories or Lhotse manifests
-  --speed-factors \"F...\"      speed perturbation (0.9 1.0 1.1)
-  --pitch-factors CORPUS=\"F...\"  more copies, with pitch and formants raised towards a child's"
+  --speed-factors \"F...\"      speed perturbation (0.9 1.0 1.1)"
 
 # provider_of CORPUS prints nothing if there is none.
 provider_of() {
@@ -117,7 +117,7 @@ declare_manifests() {
 declare_preparation() {
     local corpus factor flags
     for corpus in "${corpora[@]}"; do
-        flags=()
+        flags=("${prepare_flags[@]}")
         for factor in $speed_factors; do flags+=(--speed "$factor"); done
         for factor in ${pitch_factors[$corpus]:-}; do flags+=(--pitch "$factor"); done
         if one_of "$corpus" "$@"; then flags+=(--target); fi

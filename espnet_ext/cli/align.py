@@ -27,6 +27,7 @@ def command(
     Times count from the start of the utterance.
     """
     recognizer = espnet_ext.Recognizer(model, lexicon=lexicon)
+    recognizer.require_alignment()
 
     def align(utterance: Utterance) -> None:
         if (text := utterance.text()) is None:

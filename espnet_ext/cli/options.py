@@ -13,3 +13,4 @@ PATH = click.Path(path_type=Path)
 engine_option = click.option(
     "--engine", type=click.Choice(ENGINES), default="native", show_default=True
 )
+device_option = click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")

@@ -1,15 +1,24 @@
 """Check a corpus, complete its splits, and add perturbed copies of the training speech."""
 
 import shutil
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from lhotse.cut.data import DataCut
 from lhotse.utils import fastcopy
 
 from espnet_ext.data.manifests import cut_audio, find_parts, read_cuts, write_cuts
-from espnet_ext.data.splits import hold_out, sentence_of, speaker_of, without_sentences_of
+from espnet_ext.data.splits import (
+    hold_out,
+    keep_labelled,
+    sentence_of,
+    speaker_of,
+    without_sentences_of,
+)
 from espnet_ext.data.tables import write_table
+from espnet_ext.data.unlabelled import audio_only, without_audio_of
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import note, warn, with_progress
 from espnet_ext.text.normalize import split_words
@@ -19,20 +28,42 @@ MIN_SECONDS = 0.1
 MAX_TRAINING_SECONDS = 120.0  # a numerator's memory grows with the square of the length
 
 
+@dataclass(frozen=True)
+class UnlabelledSpeech:
+    """Asks for the part `unlabelled`, which also takes the corpus's own part of that name.
+
+    Attributes:
+        labelled_share: of the training speakers. The others' audio is unlabelled.
+        manifests: more audio.
+        withheld: where the transcripts of the unlabelled speech go, as far as it has any.
+    """
+
+    labelled_share: float
+    manifests: Path | None
+    withheld: Path
+
+
 def prepare_corpus(
     manifests: Path,
     output: Path,
     speeds: Sequence[float],
     pitches: Sequence[float],
     is_target: bool,
+    max_seconds: float = MAX_TRAINING_SECONDS,
+    unlabelled: UnlabelledSpeech | None = None,
 ) -> None:
     """Write a folder for each of train, dev, test*, and train_sp with the perturbed copies."""
     parts = {name: read_cuts(path) for name, path in find_parts(manifests).items()}
+    audio = parts.pop("unlabelled", [])
     if unused := [name for name in parts if name not in ("train", "dev") and not _is_test(name)]:
         warn(f"only train, dev and test* are used, not {examples(unused)}")
     if "train" not in parts:
         raise InputError(f"{manifests} has no train part, only: {examples(parts)}")
-    parts = {name: _checked(name, cuts) for name, cuts in parts.items() if name not in unused}
+    parts = {
+        name: _checked(name, cuts, max_seconds)
+        for name, cuts in parts.items()
+        if name not in unused
+    }
     if is_target and not any(map(_is_test, parts)):
         parts["train"], parts["test"] = hold_out(parts["train"], HELD_OUT_SHARE)
     if "dev" not in parts:
@@ -41,13 +72,44 @@ def prepare_corpus(
         parts["dev"] = without_sentences_of(tested, parts["dev"]) or parts["dev"]
     if empty := [name for name, cuts in parts.items() if not cuts]:
         raise InputError(f"{manifests}: too few usable utterances; {examples(empty)} is empty")
+    if unlabelled:
+        _add_unlabelled(parts, audio, unlabelled, max_seconds)
     for name in filter(_is_test, parts):
-        _report_overlap(name, parts[name], parts["train"])
+        for source in sorted(parts.keys() & {"train", "unlabelled"}):
+            _report_overlap(name, parts[name], source, parts[source])
     note(", ".join(f"{name} {_size(cuts)}" for name, cuts in sorted(parts.items())))
     parts["train_sp"] = _perturbed(parts["train"], speeds, pitches)
+    if unlabelled:
+        copies = _perturbed(parts["unlabelled"], speeds, pitches)
+        texts = {cut.id: _text(cut) for cut in copies if cut.supervisions[0].text is not None}
+        write_table(unlabelled.withheld, texts)
+        parts["unlabelled"] = list(map(audio_only, copies))
     shutil.rmtree(output, ignore_errors=True)
     for name, cuts in parts.items():
         _write_part(output / name, cuts)
+
+
+def _add_unlabelled(
+    parts: dict[str, list[DataCut]],
+    audio: list[DataCut],
+    wanted: UnlabelledSpeech,
+    max_seconds: float,
+) -> None:
+    for path in find_parts(wanted.manifests).values() if wanted.manifests else ():
+        audio = audio + read_cuts(path)
+    held_out = [cut for name, cuts in parts.items() if name != "train" for cut in cuts]
+    audio = without_audio_of(held_out, _checked("unlabelled", audio, max_seconds))
+    parts["train"], rest = keep_labelled(parts["train"], wanted.labelled_share)
+    parts["unlabelled"] = rest + audio
+    ids = Counter(cut.id for cut in parts["unlabelled"])
+    if repeats := [key for key, count in ids.items() if count > 1]:
+        raise InputError(f"several unlabelled utterances have the id {examples(repeats)}")
+    if not ids:
+        raise InputError("there is no unlabelled speech; give --unlabelled or --labelled-share")
+
+
+def _text(cut: DataCut) -> str:
+    return " ".join(split_words(cut.supervisions[0].text))
 
 
 def _is_test(name: str) -> bool:
@@ -58,9 +120,9 @@ def _size(cuts: list[DataCut]) -> str:
     return f"{len(cuts)} utterances ({sum(cut.duration for cut in cuts) / 60:.1f} min)"
 
 
-def _checked(part: str, cuts: list[DataCut]) -> list[DataCut]:
+def _checked(part: str, cuts: list[DataCut], max_seconds: float) -> list[DataCut]:
     """Leave faulty utterances out, except from a test set, where that would flatter the score."""
-    found = ((cut.id, _fault(cut, _is_test(part))) for cut in with_progress(cuts, len(cuts)))
+    found = ((cut.id, _fault(cut, part, max_seconds)) for cut in with_progress(cuts, len(cuts)))
     faults = {key: f"{key}: {fault}" for key, fault in found if fault}
     listing = "\n".join(faults.values())
     if faults and _is_test(part):
@@ -71,16 +133,16 @@ def _checked(part: str, cuts: list[DataCut]) -> list[DataCut]:
     return [cut for cut in cuts if cut.id not in faults]
 
 
-def _fault(cut: DataCut, is_test: bool) -> str | None:
+def _fault(cut: DataCut, part: str, max_seconds: float) -> str | None:
     source = cut.recording.sources[0].source
-    if cut.supervisions[0].text is None:
+    if cut.supervisions[0].text is None and part != "unlabelled":
         return "it has no transcript"
     if cut.recording.num_samples == 0:
         return f"{source} is missing, empty or not audio"
     if cut.end > cut.recording.duration + 1e-3 or cut.duration <= 0:
         return f"it lies outside {source}, which lasts {cut.recording.duration:.2f} s"
-    if not is_test and not MIN_SECONDS <= cut.duration <= MAX_TRAINING_SECONDS:
-        limits = f"{MIN_SECONDS} to {MAX_TRAINING_SECONDS:.0f} s"
+    if not _is_test(part) and not MIN_SECONDS <= cut.duration <= max_seconds:
+        limits = f"{MIN_SECONDS} to {max_seconds:g} s"
         return f"it lasts {cut.duration:.2f} s, and training takes {limits}"
     try:
         cut_audio(cut, cut.sampling_rate)
@@ -89,11 +151,13 @@ def _fault(cut: DataCut, is_test: bool) -> str | None:
     return None
 
 
-def _report_overlap(name: str, test: list[DataCut], train: list[DataCut]) -> None:
+def _report_overlap(name: str, test: list[DataCut], source: str, train: list[DataCut]) -> None:
     for kind, key in (("sentence", sentence_of), ("speaker", speaker_of)):
-        known = set(map(key, train))
+        known = set(map(key, train)) - {""}
         if shared := sum(key(cut) in known for cut in test):
-            note(f"{shared} of {len(test)} utterances of {name} have a {kind} that train has too")
+            note(
+                f"{shared} of {len(test)} utterances of {name} have a {kind} that {source} has too"
+            )
 
 
 def _perturbed(
@@ -112,8 +176,8 @@ def _perturbed(
 def _write_part(directory: Path, cuts: list[DataCut]) -> None:
     write_cuts(directory / "cuts.jsonl.gz", cuts)
     labels = {cut.id: cut.supervisions[0] for cut in cuts}
-    text = {key: " ".join(split_words(label.text)) for key, label in labels.items()}
-    write_table(directory / "text", text)
+    if directory.name != "unlabelled":
+        write_table(directory / "text", {cut.id: _text(cut) for cut in cuts})
     # A perturbed copy has another voice, so it counts as another speaker, as in Kaldi.
     write_table(directory / "utt2spk", {cut.id: speaker_of(cut) + _voice(cut) for cut in cuts})
     ages = {key: label.age for key, label in labels.items() if label.has_custom("age")}

@@ -41,6 +41,16 @@ def read_parts(source: Path, pipe_output: Path) -> dict[str, list["DataCut"]]:
     return {part: read_cuts(path) for part, path in find_parts(source).items()}
 
 
+def read_audio_folder(folder: Path) -> list["DataCut"]:
+    """Cuts without text. An id is the file's path in `folder`, as names repeat in sub-folders."""
+    from espnet_ext.data.manifests import whole_file_cut
+
+    return [
+        whole_file_cut("_".join(split_words(" ".join(file.relative_to(folder).parts))), file)
+        for file in sorted(filter(_is_audio, folder.rglob("*")))
+    ]
+
+
 def find_utterances(inputs: Sequence[Path], pipe_output: Path) -> list[Utterance]:
     utterances = []
     for index, path in enumerate(inputs):

@@ -53,6 +53,13 @@ def hold_out(cuts: list[DataCut], share: float) -> tuple[list[DataCut], list[Dat
     return _split(cuts, sentence_of, share)
 
 
+def keep_labelled(cuts: list[DataCut], share: float) -> tuple[list[DataCut], list[DataCut]]:
+    """Return (labelled, the rest): whole speakers where there are enough. No text has a say."""
+    has_speakers = len(set(map(speaker_of, cuts))) >= _MIN_SPEAKERS
+    rest, labelled = _split(cuts, speaker_of if has_speakers else lambda cut: cut.id, share)
+    return labelled, rest
+
+
 def without_sentences_of(others: Iterable[DataCut], cuts: list[DataCut]) -> list[DataCut]:
     taken = set(map(sentence_of, others))
     return [cut for cut in cuts if sentence_of(cut) not in taken]

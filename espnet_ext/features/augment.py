@@ -17,6 +17,7 @@ class SpectralAugment(AbsSpecAug):
         freq_masks, freq_width: how many masks, and the most bins that one covers.
         time_masks_per_second, time_width: masks for each 100 frames, and the most frames in one.
         warp: the range of VTLP factors. Above 1 raises the formants, towards a child's.
+        tempo: the range of factors on the speaking rate. Frames are dropped or repeated.
         num_bins: the height of one feature map, if the input holds several side by side.
         sample_rate: needed to turn a warp in Hz into one in mel bins.
     """
@@ -28,6 +29,7 @@ class SpectralAugment(AbsSpecAug):
         time_masks_per_second: float = 1.0,
         time_width: int = 10,
         warp: list[float] | None = None,
+        tempo: list[float] | None = None,
         num_bins: int | None = None,
         sample_rate: int = 16000,
     ) -> None:
@@ -38,12 +40,23 @@ class SpectralAugment(AbsSpecAug):
             warp is None or (len(warp) == 2 and 0.7 <= warp[0] <= warp[1] <= 1.4),
             "warp must be [low, high], between 0.7 and 1.4",
         )
+        require(
+            tempo is None or (len(tempo) == 2 and 0.5 <= tempo[0] <= tempo[1] <= 2),
+            "tempo must be [low, high], between 0.5 and 2",
+        )
         self.freq_masks, self.freq_width = freq_masks, freq_width
         self.time_masks_per_frame, self.time_width = time_masks_per_second / 100, time_width
-        self.warp, self.num_bins, self.sample_rate = warp, num_bins, sample_rate
+        self.warp, self.tempo, self.num_bins, self.sample_rate = warp, tempo, num_bins, sample_rate
 
-    def forward(self, speech: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, T, D) -> (B, T, D). A mask holds the utterance's mean; padding comes out as 0."""
+    def forward(self, speech: Tensor, lengths: Tensor, views: int = 1) -> tuple[Tensor, Tensor]:
+        """(B, T, D) -> (views * B, T', D). The views of an utterance share their timing.
+
+        A mask holds the utterance's mean; padding comes out as 0.
+        """
+        if self.tempo:
+            factors = speech.new_empty(len(speech)).uniform_(*self.tempo)
+            speech, lengths = _at_tempo(speech, lengths, factors)
+        speech, lengths = speech.repeat(views, 1, 1), lengths.repeat(views)
         batch, frames, size = speech.shape
         bins = self.num_bins or size
         valid = torch.arange(frames, device=speech.device) < lengths[:, None]
@@ -61,6 +74,13 @@ class SpectralAugment(AbsSpecAug):
         in_time = _masks(lengths, frames, counts.long(), self.time_width)
         masked = (in_time[:, :, None, None] | in_freq[:, None, None, :]) & valid
         return torch.where(masked, mean, maps).view(batch, frames, size), lengths
+
+
+def _at_tempo(speech: Tensor, lengths: Tensor, factors: Tensor) -> tuple[Tensor, Tensor]:
+    new_lengths = (lengths / factors).ceil().long()
+    times = torch.arange(int(new_lengths.max()), device=speech.device) * factors[:, None]
+    times = times.round().long().minimum(lengths[:, None] - 1)
+    return speech[torch.arange(len(speech), device=speech.device)[:, None], times], new_lengths
 
 
 def _masks(lengths: Tensor, size: int, counts: Tensor, width: int) -> Tensor:

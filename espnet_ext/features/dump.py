@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from lhotse.cut.data import DataCut
@@ -11,13 +12,15 @@ from lhotse.cut.data import DataCut
 from espnet_ext.data.archives import write_archive
 from espnet_ext.data.manifests import cut_audio, read_cuts
 from espnet_ext.data.tables import write_table
-from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.files import write_json
 from espnet_ext.progress import with_progress
 
 
-def dump_features(data: Path, output: Path, extractor: SpectralFeatures) -> None:
-    """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded."""
+def dump_features(data: Path, output: Path, extractor: Any) -> None:
+    """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded.
+
+    `extractor` is `SpectralFeatures` or `LogMelFeatures`.
+    """
     shutil.rmtree(output, ignore_errors=True)
     write_json(output / "features.json", asdict(extractor))
     for part in sorted(data.iterdir()):
@@ -30,7 +33,8 @@ def dump_features(data: Path, output: Path, extractor: SpectralFeatures) -> None
         shutil.copy(part / "utt2spk", output / part.name)
 
 
-def _features(cuts: list[DataCut], extractor: SpectralFeatures) -> Iterator[tuple[str, np.ndarray]]:
+def _features(cuts: list[DataCut], extractor: Any) -> Iterator[tuple[str, np.ndarray]]:
     for cut in with_progress(cuts, len(cuts)):
-        pitch_factor = (cut.supervisions[0].custom or {}).get("pitch_factor", 1.0)
-        yield cut.id, extractor(cut_audio(cut, extractor.sample_rate), pitch_factor)
+        custom = cut.supervisions[0].custom or {}
+        pitch = [custom["pitch_factor"]] if "pitch_factor" in custom else []
+        yield cut.id, extractor(cut_audio(cut, extractor.sample_rate), *pitch)

@@ -7,12 +7,10 @@ from typing import Any
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
-from espnet_ext.data.tables import read_table, write_table
+from espnet_ext.data.tables import read_table
 from espnet_ext.files import read_json, read_text
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.units import Units
-
-_TABLE_TYPES = {"speech": "kaldi_ark", "numerator": "kaldi_ark", "ivector": "kaldi_ark"}
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,9 @@ class TrainingCorpus:
 
 
 def merge_tables(
-    corpora: Sequence[TrainingCorpus], part: str, output: Path
-) -> tuple[list[tuple[str, str, str]], str]:
-    """Return ESPnet's (path, name, type) triples and its shape file."""
+    corpora: Sequence[TrainingCorpus], part: str
+) -> tuple[dict[str, tuple[str, dict[str, str]]], dict[str, str]]:
+    """Return each input's type and rows, and the shapes of the speech."""
     merged: dict[str, dict[str, str]] = {}
     for index, corpus in enumerate(corpora):
         folders = corpus.folders(part)
@@ -60,8 +58,6 @@ def merge_tables(
         for name, table in tables.items():
             rows = {f"{corpus.name}/{key}": table[key] for key in tables["numerator"]}
             merged.setdefault(name, {}).update(rows)
-    for name, table in merged.items():
-        write_table(output / name, table)
-    names = [name for name in merged if name != "shape"]
-    triples = [(str(output / name), name, _TABLE_TYPES.get(name, "text_int")) for name in names]
-    return triples, str(output / "shape")
+    shapes = merged.pop("shape")
+    kinds = {name: "text_int" if name == "corpus" else "kaldi_ark" for name in merged}
+    return {name: (kinds[name], rows) for name, rows in merged.items()}, shapes

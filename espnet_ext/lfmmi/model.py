@@ -53,7 +53,11 @@ class LfmmiModel(AbsESPnetModel):
             ivector: (B, I).
         """
         if self.training and self.specaug is not None:
-            speech, speech_lengths = self.specaug(speech, speech_lengths)
+            speech, speech_lengths = self.specaug(speech, speech_lengths, self._views())
+            numerator, numerator_lengths, corpus = map(
+                self._for_each_view, (numerator, numerator_lengths, corpus)
+            )
+            ivector = None if ivector is None else self._for_each_view(ivector)
         packing = Packing(speech_lengths)
         frames = packing.pack(speech)
         if ivector is not None:
@@ -77,13 +81,22 @@ class LfmmiModel(AbsESPnetModel):
         }
         return loss, {name: value.view(1) for name, value in stats.items()}, count.view(1)
 
+    def _views(self) -> int:
+        return 2 if self.training and self.objective.consistency_weight else 1
+
+    def _for_each_view(self, tensor: Tensor) -> Tensor:
+        return torch.cat([tensor] * self._views())
+
     def _corpus_terms(
         self, index: int, frames: Tensor, packing: Packing, numerators: GraphTables
     ) -> Terms:
         head = self.network.head(self.network.corpora[index])
         hidden = head(frames, packing)
         scores, xent_logits = head.output(hidden), head.xent_output(hidden)
-        return self.objective(scores, xent_logits, packing, numerators, self.den_graphs[index])
+        terms = self.objective(scores, xent_logits, packing, numerators, self.den_graphs[index])
+        if self._views() == 1:
+            return terms
+        return terms._replace(loss=terms.loss + self.objective.disagreement(xent_logits))
 
     def collect_feats(self, speech: Tensor, speech_lengths: Tensor, **_: Any) -> dict[str, Tensor]:
         return {"feats": speech, "feats_lengths": speech_lengths}

@@ -6,16 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from espnet_ext.config import build
-from espnet_ext.errors import InputError
-from espnet_ext.files import read_json, replacing, write_json
+from espnet_ext.files import read_json, write_json
 from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.nets.packing import Packing, take
+from espnet_ext.nets.weights import load_weights, save_weights
 
 NETWORK_FILES = ("network.json", "network.safetensors")
 _CHUNK_FRAMES = 600  # output frames at a time: enough for fast products, yet within the cache
@@ -120,16 +118,12 @@ class AcousticNetwork(nn.Module):
 
     def save(self, directory: Path) -> None:
         layout, weights = (directory / name for name in NETWORK_FILES)
-        with replacing(weights) as partial:
-            partial.write_bytes(save({k: v.contiguous() for k, v in self.state_dict().items()}))
+        save_weights(self, weights)
         write_json(layout, self.layout)
 
     @classmethod
     def load(cls, directory: Path) -> "AcousticNetwork":
         layout, weights = (directory / name for name in NETWORK_FILES)
         network = build(cls, read_json(layout), layout)
-        try:
-            network.load_state_dict(load_file(weights))
-        except (RuntimeError, SafetensorError) as error:
-            raise InputError(f"{weights} is damaged or does not fit {layout}: {error}") from None
+        load_weights(network, weights, layout)
         return network.eval()

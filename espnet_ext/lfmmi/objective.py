@@ -28,10 +28,12 @@ class Objective:
     leaky_hmm: float = 0.1
     xent_weight: float = 0.1
     output_l2: float = 5e-5
+    consistency_weight: float = 0.0
 
     def __post_init__(self) -> None:
         require(0 <= self.leaky_hmm <= 1, "leaky_hmm must be from 0 to 1")
-        require(min(self.xent_weight, self.output_l2) >= 0, "weights cannot be negative")
+        weights = self.xent_weight, self.output_l2, self.consistency_weight
+        require(min(weights) >= 0, "weights cannot be negative")
         load_engine(self.engine)
 
     def __call__(
@@ -57,3 +59,9 @@ class Objective:
         l2 = 0.5 * (scores.square().sum(1, keepdim=True) * counted).sum()
         loss = linear - linear.detach() - mmi - self.xent_weight * xent + self.output_l2 * l2
         return Terms(loss, mmi, xent.detach(), counted.sum(), (~possible).sum())
+
+    def disagreement(self, xent_logits: Tensor) -> Tensor:
+        """Each half of the (N, P) rows is one view, and learns from the other (as in CR-CTC)."""
+        own = xent_logits.float().log_softmax(1)
+        other = own.detach().roll(len(own) // 2, 0)
+        return self.consistency_weight * (other.exp() * (other - own)).sum()

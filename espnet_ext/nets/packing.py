@@ -54,3 +54,8 @@ class Packing:
 def take(frames: Tensor, rows: Tensor) -> Tensor:
     """(N, ...) and (M, K) -> (M, K, ...)."""
     return frames.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+
+
+def valid_mask(lengths: Tensor, size: int) -> Tensor:
+    """(B,) -> (B, size): true within each length. ESPnet's own takes a length of 0 as full."""
+    return torch.arange(size, device=lengths.device) < lengths[:, None]

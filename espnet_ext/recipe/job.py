@@ -21,13 +21,20 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed}, {remaining} left"
 
 
 def launch_command(step: Step, log: Path, threads: int) -> list[str]:
-    resources = ["--num-threads", str(threads), *(["--gpu", str(step.gpus)] if step.gpus else [])]
+    return [*launcher_of(step, threads), str(log), *map(for_launcher, job_words(step, threads))]
+
+
+def launcher_of(step: Step, threads: int) -> list[str]:
+    gpus = ["--gpu", str(step.gpus)] if step.gpus else []
+    return [*step.launcher, "--num-threads", str(threads), *gpus]
+
+
+def job_words(step: Step, threads: int) -> list[str]:
     # Every library here, from torch to OpenBLAS, obeys this variable.
-    words = ["env", f"OMP_NUM_THREADS={threads}", *step.command]
-    return [*step.launcher, *resources, str(log), *map(_for_launcher, words)]
+    return ["env", f"OMP_NUM_THREADS={threads}", *step.command]
 
 
-def _for_launcher(word: str) -> str:
+def for_launcher(word: str) -> str:
     """Launchers hand a word without white space to bash as it is, and quote others unsafely."""
     if not re.search(r"\s", word):
         return shlex.quote(word)
@@ -39,6 +46,7 @@ def _for_launcher(word: str) -> str:
 class Job:
     def __init__(self, step: Step, log: Path, threads: int, lock: int) -> None:
         self.step, self.log, self.threads = step, log, threads
+        self.name = step.array or step.name
         self._started = self._reported = time.monotonic()
         self._bar: tqdm | None = None
         if log.exists():
@@ -48,21 +56,24 @@ class Job:
         with open(self._launcher_log, "wb") as output:
             # The launcher shares the lock, so that no second run starts while an orphan lives.
             self.process = subprocess.Popen(
-                launch_command(step, log, threads),
+                self._command(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 pass_fds=[lock],
             )
 
+    def has_finished(self, step: Step) -> bool:
+        return self.process.returncode == 0
+
     def show_progress(self) -> None:
-        if not (progress := last_progress(_tail(self.log))):
+        if not (progress := self._progress()):
             return
         done, total = progress
         if self._bar is None or self._bar.total != total or done < self._bar.n:
             self._close_bar()
             self._bar = tqdm(
-                desc=f"  {self.step.name}",
+                desc=f"  {self.name}",
                 total=total,
                 initial=done,
                 leave=False,
@@ -80,17 +91,26 @@ class Job:
         self._close_bar()
         if self.process.returncode:
             raise InputError(
-                f"stage {self.step.stage}, {self.step.name}: {self._cause()}\n"
+                f"stage {self.step.stage}, {self.name}: {self._cause()}\n"
                 f"The whole log is {self.log}"
             )
-        say(f"  {self.step.name}: done in {time.monotonic() - self._started:.0f} s")
-        for line in notices(self.log.read_text(errors="replace")):
+        say(f"  {self.name}: done in {time.monotonic() - self._started:.0f} s")
+        for line in self._notices():
             say(f"    {line}")
 
     def stop(self) -> None:
         self._close_bar()
         self.process.terminate()
         self.process.wait()
+
+    def _command(self) -> list[str]:
+        return launch_command(self.step, self.log, self.threads)
+
+    def _progress(self) -> tuple[int, int] | None:
+        return last_progress(_tail(self.log))
+
+    def _notices(self) -> list[str]:
+        return notices(self.log.read_text(errors="replace"))
 
     def _cause(self) -> str:
         lines = _tail(self.log).splitlines()

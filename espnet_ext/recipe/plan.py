@@ -5,6 +5,7 @@ The script sends NUL-ended fields: a count, then that many fields of one declara
     stage NUMBER TITLE
     step NAME LAUNCHER 0 COMMAND...            one thread
     training NAME LAUNCHER GPUS COMMAND...     a share of the cores
+    array NAME                                 the next steps are one job array; '' ends it
 
 In a command, `in:PATH` and `out:PATH` stand for PATH and declare that the step reads or writes it.
 `listed:PATH` declares the files that PATH lists as inputs, and is no part of the command.
@@ -26,6 +27,7 @@ class Step:
     launcher: list[str]
     gpus: int
     is_training: bool
+    array: str = ""
     command: list[str] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)
     listings: list[Path] = field(default_factory=list)
@@ -46,15 +48,18 @@ class Plan:
 
 
 def parse_plan(data: bytes) -> Plan:
-    plan, stage = Plan(), 0
+    plan, stage, array = Plan(), 0, ""
     fields = map(os.fsdecode, data.split(b"\0")[:-1])
     for count in fields:
         kind, *values = itertools.islice(fields, int(count))
         if kind == "stage":
             stage = int(values[0])
             plan.titles[stage] = values[1]
+        elif kind == "array":
+            (array,) = values
         else:
             plan.steps.append(_step(stage, kind, *values))
+            plan.steps[-1].array = array
     return plan
 
 

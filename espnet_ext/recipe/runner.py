@@ -9,6 +9,7 @@ from pathlib import Path
 
 from espnet_ext.errors import InputError
 from espnet_ext.files import files_under
+from espnet_ext.recipe.array_job import ArrayJob
 from espnet_ext.recipe.job import Job, launch_command, say
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
@@ -102,36 +103,46 @@ class Runner:
     def _run_steps(self, steps: list[Step], lock: int) -> None:
         waiting: list[Step] = list(steps)
         stale: list[Step] = []
-        running: dict[Job, dict[str, str]] = {}
+        running: dict[Job, dict[Step, dict[str, str]]] = {}  # with each step's inputs at its start
         failure: InputError | None = None
         try:
             self._admit(waiting, stale, [])
             while running or (stale and not failure):
                 while stale and not failure and self._fits(stale[0], list(running)):
-                    step = stale.pop(0)
-                    inputs = self._records.snapshot(step)
-                    self._records.begin(step)
-                    running[Job(step, self._log(step), self._threads(step), lock)] = inputs
+                    array = stale[0].array
+                    group = [s for s in stale if s.array == array] if array else stale[:1]
+                    stale = [step for step in stale if step not in group]
+                    inputs = {step: self._records.snapshot(step) for step in group}
+                    running[self._start(group, lock)] = inputs
                 time.sleep(_POLL_SECONDS)
                 for job in list(running):
                     if job.process.poll() is None:
                         job.show_progress()
                         continue
-                    inputs = running.pop(job)
+                    for step, snapshot in running.pop(job).items():
+                        if job.has_finished(step):
+                            self._records.remember(step, snapshot)
                     try:
                         job.finish()
-                        self._records.remember(job.step, inputs)
                     except InputError as error:  # the others finish, so that their work is kept
                         failure = failure or error
                         if running:
-                            say(f"  {job.step.name}: failed; waiting for the running jobs")
+                            say(f"  {job.name}: failed; waiting for the running jobs")
                     if not failure:
-                        self._admit(waiting, stale, [job.step for job in running])
+                        self._admit(waiting, stale, [s for own in running.values() for s in own])
         finally:
             for job in running:
                 job.stop()
         if failure:
             raise failure
+
+    def _start(self, steps: list[Step], lock: int) -> Job:
+        for step in steps:
+            self._records.begin(step)
+        if not steps[0].array:
+            return Job(steps[0], self._log(steps[0]), self._threads(steps[0]), lock)
+        at_once = min(self.max_gpu_jobs if steps[0].gpus else self.cores, len(steps))
+        return ArrayJob(steps, self.work_dir / "log", at_once, lock)
 
     def _admit(self, waiting: list[Step], stale: list[Step], running: list[Step]) -> None:
         """Move each step whose inputs are settled from `waiting` to `stale`, or skip it."""
@@ -150,13 +161,15 @@ class Runner:
             stale.sort(key=lambda each: -sum(each in needs for needs in self._needs.values()))
 
     def _fits(self, step: Step, running: list[Job]) -> bool:
+        if step.array:  # it takes all cores, and its other steps may still wait for what runs
+            return not running
         if step.gpus and sum(job.step.gpus > 0 for job in running) >= self.max_gpu_jobs:
             return False
         return self._threads(step) + sum(job.threads for job in running) <= self.cores
 
     def _threads(self, step: Step) -> int:
         """Trainings that can overlap share the cores. Timing has no say, so results repeat."""
-        if not step.is_training or step.gpus:
+        if not step.is_training or step.gpus or step.array:
             return 1
         overlapping = sum(
             other.is_training and other not in self._needs[step] and step not in self._needs[other]

@@ -57,8 +57,14 @@ class Score:
             warn(f"{hyp} lacks {len(missing)} utterances, counted as deleted: {examples(missing)}")
         ids = sorted(references)
         words = [[table.get(key, []) for key in ids] for table in (references, hypotheses)]
-        characters = [[list(" ".join(each)) for each in side] for side in words]
-        return cls(ids, count_errors(*words), count_errors(*characters))
+        return cls.of_words(ids, *words)
+
+    @classmethod
+    def of_words(
+        cls, ids: list[str], references: list[list[str]], hypotheses: list[list[str]]
+    ) -> "Score":
+        characters = [[list(" ".join(each)) for each in side] for side in (references, hypotheses)]
+        return cls(ids, count_errors(references, hypotheses), count_errors(*characters))
 
     def summary(self) -> dict[str, Any]:
         substitutions, deletions, insertions, words = self.words.sum(0).tolist()

@@ -23,8 +23,13 @@ class Decoded(NamedTuple):
     model: Path
 
 
-def collect_results(runs: Sequence[Decoded], baseline: str, exp: Path) -> list[Row]:
-    """Paths are relative to `exp`. With several corpora, a test set is named <corpus>/<set>."""
+def collect_results(
+    runs: Sequence[Decoded], baseline: str, exp: Path, metric: str = "wer"
+) -> list[Row]:
+    """Paths are relative to `exp`. With several corpora, a test set is named <corpus>/<set>.
+
+    Gains and their significance are of `metric`, which is "wer" or "cer".
+    """
     several = len({run.corpus for run in runs}) > 1
     scored = [each for run in runs for each in _score(run, exp, several)]
     baselines = {
@@ -33,9 +38,15 @@ def collect_results(runs: Sequence[Decoded], baseline: str, exp: Path) -> list[R
     for row, score in scored:
         if row["system"] != baseline and row["test_set"] in baselines:
             base_row, base_score = baselines[row["test_set"]]
-            gain = 100 * (1 - row["wer"] / base_row["wer"]) if base_row["wer"] else None
-            row["relative_gain"] = gain
-            row["p_value"] = paired_p_value(score.words, base_score.words)
+            gain = 100 * (1 - row[metric] / base_row[metric]) if base_row[metric] else None
+            counts = (
+                each.words if metric == "wer" else each.characters for each in (score, base_score)
+            )
+            row |= {
+                "gain_metric": metric,
+                "relative_gain": gain,
+                "p_value": paired_p_value(*counts),
+            }
     return [row for row, _ in scored]
 
 

@@ -1,21 +1,33 @@
 """What our ESPnet tasks share: layered, checked YAML and the recipe trainer."""
 
 import argparse
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+import torch
+from espnet2.tasks import abs_task
 from espnet2.tasks.abs_task import AbsTask
 
-from espnet_ext.config import read_yaml, require
+from espnet_ext.config import build, read_yaml, require
+from espnet_ext.data.tables import write_table
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.tasks.registry import register_optimizers, register_schedulers
 from espnet_ext.training.collate import collate
+from espnet_ext.training.resume import claim_folder
 from espnet_ext.training.trainer import RecipeTrainer
 
 # On import, so that the workers which ESPnet spawns know the names too.
 register_optimizers()
 register_schedulers()
+
+Table = tuple[str, Mapping[str, object]]  # ESPnet's name for the type of the values, and the rows
+# A checkpoint may go on when these change.
+_NOT_SETTINGS = re.compile(
+    r"max_epoch|output_dir|resume|ngpu|num_workers|max_cache_.*|log_.*|dist_.*"
+    r"|use_(tensorboard|matplotlib|wandb)|wandb_.*|(train|valid)_(data_path_.*|shape_file)"
+)
 
 
 def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
@@ -39,6 +51,10 @@ def _refuse(message: str) -> NoReturn:
 class RecipeTask(AbsTask):
     num_optimizers = 1
     trainer = RecipeTrainer
+    architecture_keys: tuple[str, ...] = ()
+    path_keys: tuple[str, ...] = ()  # what they name is compared by content
+    # A row of these weights is a class. Muon would move the rarest as far as the commonest.
+    per_class_weights = re.compile(r"output\.")
 
     @classmethod
     def parse(cls, configs: Sequence[Path], command_line: Sequence[str] = ()) -> argparse.Namespace:
@@ -78,9 +94,71 @@ class RecipeTask(AbsTask):
         }
 
     @classmethod
-    def averaged_checkpoint(cls, args: argparse.Namespace) -> Path:
+    def claim_output_dir(cls, args: argparse.Namespace, data: Iterable[Path], **more: Any) -> None:
+        """Keep the folder's checkpoint only if it is of these settings, `more` and `data`."""
+        apart = (*cls.architecture_keys, *cls.path_keys)
+        settings = {
+            key: value
+            for key, value in vars(args).items()
+            if key not in apart and not _NOT_SETTINGS.fullmatch(key)
+        }
+        architecture = {key: getattr(args, key) for key in cls.architecture_keys}
+        for key, section in architecture.items():
+            if isinstance(section, dict):  # dropout changes no weight's shape
+                architecture[key] = {k: v for k, v in section.items() if "dropout" not in k}
+                prefix = "" if key == "encoder_conf" else f"{key}."
+                settings |= {prefix + k: v for k, v in section.items() if "dropout" in k}
+        claim_folder(Path(args.output_dir), architecture, settings | more, data, args.max_epoch)
+
+    @classmethod
+    def set_data(
+        cls,
+        args: argparse.Namespace,
+        mode: str,
+        tables: Mapping[str, Table],
+        shapes: Mapping[str, str],
+    ) -> None:
+        """Write what ESPnet's loader reads: the rows of each table that `shapes` has."""
+        folder = Path(args.output_dir, "tables", mode)
+        write_table(folder / "shape", shapes)
+        for name, (_, rows) in tables.items():
+            write_table(folder / name, {key: rows[key] for key in shapes})
+        triples = [(str(folder / name), name, kind) for name, (kind, _) in tables.items()]
+        setattr(args, f"{mode}_data_path_and_name_and_type", triples)
+        setattr(args, f"{mode}_shape_file", [str(folder / "shape")])
+
+    @classmethod
+    def fit(cls, args: argparse.Namespace) -> dict[str, torch.Tensor]:
+        """Run ESPnet's training, and return the averaged weights."""
+        cls.main(args)
         phase, key, _ = args.best_model_criterion[0]
-        return Path(args.output_dir) / f"{phase}.{key}.ave.pth"
+        return torch.load(Path(args.output_dir, f"{phase}.{key}.ave.pth"), "cpu", weights_only=True)
+
+    @classmethod
+    def build_optimizers(
+        cls, args: argparse.Namespace, model: torch.nn.Module
+    ) -> list[torch.optim.Optimizer]:
+        """A model's `lr_factors` maps parameters to their share of the learning rate."""
+        factors = getattr(model, "lr_factors", {})
+        groups: dict[tuple[float, bool], list[torch.nn.Parameter]] = {}
+        for name, parameter in model.named_parameters():
+            if parameter.requires_grad:
+                key = factors.get(parameter, 1.0), not cls.per_class_weights.search(name)
+                groups.setdefault(key, []).append(parameter)
+        params = [{"params": each, "orthogonalize": key[1]} for key, each in groups.items()]
+        optimizer = build(
+            abs_task.optim_classes[args.optim], args.optim_conf, "optim_conf", params=params
+        )
+        for group, (factor, _) in zip(optimizer.param_groups, groups, strict=True):
+            group["lr"] *= factor
+        return [optimizer]
+
+    @classmethod
+    def check_optimizer(cls, args: argparse.Namespace, model: torch.nn.Module) -> None:
+        (optimizer,) = cls.build_optimizers(args, model)
+        if args.scheduler:
+            scheduler = abs_task.scheduler_classes[args.scheduler]
+            build(scheduler, args.scheduler_conf, "scheduler_conf", optimizer=optimizer)
 
     @classmethod
     def build_preprocess_fn(

@@ -2,13 +2,11 @@
 
 import argparse
 import itertools
-import re
 from pathlib import Path
 from typing import Any
 
 import torch
 from espnet2.asr.specaug.abs_specaug import AbsSpecAug
-from espnet2.tasks import abs_task
 from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
 
@@ -25,20 +23,15 @@ from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.nets.tdnnf import constrain_after_updates
 from espnet_ext.tasks.base import RecipeTask
 from espnet_ext.tasks.registry import ENCODERS, SPECAUGS
-from espnet_ext.training.resume import claim_folder
 
-_ARCHITECTURE = ("encoder_conf", "head_conf")
-# A checkpoint may go on when these change. Corpora and the source model are compared by content.
-_NOT_SETTINGS = re.compile(
-    r"max_epoch|output_dir|resume|corpora|transfer_from|ngpu|num_workers|max_cache_.*|log_.*"
-    r"|dist_.*|use_(tensorboard|matplotlib|wandb)|wandb_.*|encoder_conf|head_conf"
-)
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
 _specaugs = ClassChoices("specaug", SPECAUGS, AbsSpecAug, default=None)
 
 
 class LfmmiTask(RecipeTask):
     class_choices_list = (_encoders, _specaugs)
+    architecture_keys = ("encoder_conf", "head_conf")
+    path_keys = ("corpora", "transfer_from")
 
     @classmethod
     def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
@@ -68,11 +61,7 @@ class LfmmiTask(RecipeTask):
     @classmethod
     def build_model(cls, args: argparse.Namespace) -> LfmmiModel:
         corpora = _corpora(args)
-        features = SpectralFeatures(**corpora[0].features())
-        sizes = {corpus.name: corpus.num_pdfs() for corpus in corpora}
-        network, objective, specaug, transfer = _parts(
-            args, features, corpora[0].ivector_size(), sizes
-        )
+        network, objective, specaug, transfer = _parts_for(args, corpora)
         den_graphs = [corpus.den_graph() for corpus in corpora]
         model = LfmmiModel(network, den_graphs, [c.weight for c in corpora], objective, specaug)
         if args.transfer_from:
@@ -82,54 +71,30 @@ class LfmmiTask(RecipeTask):
 
     @classmethod
     def build_optimizers(
-        cls, args: argparse.Namespace, model: LfmmiModel
+        cls, args: argparse.Namespace, model: torch.nn.Module
     ) -> list[torch.optim.Optimizer]:
-        # An output row is a pdf. Orthogonalising would move the rarest as far as the commonest.
-        outputs = {p for name, p in model.named_parameters() if "output." in name}
-        groups: dict[tuple[float, bool], list[torch.nn.Parameter]] = {}
-        for parameter in model.parameters():
-            key = model.lr_factors.get(parameter, 1.0), parameter not in outputs
-            groups.setdefault(key, []).append(parameter)
-        optimizer = _optimizer(
-            args, [{"params": each, "orthogonalize": key[1]} for key, each in groups.items()]
-        )
-        for group, (factor, _) in zip(optimizer.param_groups, groups, strict=True):
-            group["lr"] *= factor
+        (optimizer,) = super().build_optimizers(args, model)
         constrain_after_updates(optimizer, model)
         return [optimizer]
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: SpectralFeatures) -> None:
         """Build everything that the settings describe, without any data."""
-        network, *_ = _parts(args, features, 0, {"any": 2})
-        optimizer = _optimizer(args, [{"params": list(network.parameters())}])
-        if args.scheduler:
-            scheduler = abs_task.scheduler_classes[args.scheduler]
-            build(scheduler, args.scheduler_conf, "scheduler_conf", optimizer=optimizer)
+        cls.check_optimizer(args, _parts(args, features, 0, {"any": 2})[0])
 
     @classmethod
     def train(cls, args: argparse.Namespace, network_dir: Path) -> None:
         """Train in `args.output_dir`, and save the averaged network in `network_dir`."""
-        corpora, folder = _corpora(args), Path(args.output_dir)
-        settings = {
-            key: value for key, value in vars(args).items() if not _NOT_SETTINGS.fullmatch(key)
-        }
-        settings["corpora"] = {corpus.name: corpus.weight for corpus in corpora}
+        corpora = _corpora(args)
         data = list(itertools.chain(*(corpus.folders("train_sp").values() for corpus in corpora)))
         data += [Path(args.transfer_from)] if args.transfer_from else []
-        architecture = {key: getattr(args, key) for key in _ARCHITECTURE}
-        architecture["encoder_conf"] = dict(args.encoder_conf)
-        settings["dropout"] = architecture["encoder_conf"].pop("dropout", None)
-        claim_folder(folder, architecture, settings, data, args.max_epoch)
+        cls.claim_output_dir(args, data, corpora={each.name: each.weight for each in corpora})
         for mode, part in (("train", "train_sp"), ("valid", "dev")):
-            triples, shapes = merge_tables(corpora, part, folder / "tables" / mode)
-            setattr(args, f"{mode}_data_path_and_name_and_type", triples)
-            setattr(args, f"{mode}_shape_file", [shapes])
-        cls.main(args)
-        args.transfer_from = None
-        model = cls.build_model(args)
-        model.load_state_dict(torch.load(cls.averaged_checkpoint(args), "cpu", weights_only=True))
-        model.network.save(network_dir)
+            cls.set_data(args, mode, *merge_tables(corpora, part))
+        weights = cls.fit(args)
+        network = _parts_for(args, corpora)[0]
+        network.load_state_dict({name: weights[f"network.{name}"] for name in network.state_dict()})
+        network.save(network_dir)
         write_json(network_dir / "features.json", corpora[0].features())
 
 
@@ -139,6 +104,13 @@ def _corpora(args: argparse.Namespace) -> list[TrainingCorpus]:
     inputs = [(corpus.features(), corpus.ivector_size()) for corpus in corpora]
     require(all(each == inputs[0] for each in inputs), "all corpora need the same features")
     return corpora
+
+
+def _parts_for(
+    args: argparse.Namespace, corpora: list[TrainingCorpus]
+) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
+    sizes = {corpus.name: corpus.num_pdfs() for corpus in corpora}
+    return _parts(args, SpectralFeatures(**corpora[0].features()), corpora[0].ivector_size(), sizes)
 
 
 def _parts(
@@ -153,13 +125,11 @@ def _parts(
         sample_rate=features.sample_rate,
         **layout,
     )
+    objective = build(Objective, args.model_conf, "model_conf", engine=args.engine)
+    require(bool(specaug) or not objective.consistency_weight, "consistency_weight needs a specaug")
     return (
         AcousticNetwork(args.encoder_conf | inputs, args.head_conf, sizes),
-        build(Objective, args.model_conf, "model_conf", engine=args.engine),
+        objective,
         specaug,
         build(Transfer, args.transfer_conf, "transfer_conf"),
     )
-
-
-def _optimizer(args: argparse.Namespace, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
-    return build(abs_task.optim_classes[args.optim], args.optim_conf, "optim_conf", params=groups)

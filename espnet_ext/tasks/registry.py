@@ -3,7 +3,11 @@
 from espnet2.tasks import abs_task
 
 from espnet_ext.features.augment import SpectralAugment
+from espnet_ext.fixmatch.augment import SpeechChainAugment
+from espnet_ext.nets.blstm import BlstmEncoder
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
+from espnet_ext.nets.lstm_decoder import AttentionLstmDecoder
+from espnet_ext.tasks.offline import import_offline
 from espnet_ext.training.muon import Muon
 from espnet_ext.training.schedule import WarmupDecay
 
@@ -13,10 +17,10 @@ SPECAUGS = {"spectral_augment": SpectralAugment}
 
 def register() -> None:
     """Make our names valid in stock ESPnet's ASR task. Call it before a parser is built."""
-    from espnet2.tasks import asr  # slow, and our own tasks do without it
-
-    asr.encoder_choices.classes.update(ENCODERS)
-    asr.specaug_choices.classes.update(SPECAUGS)
+    asr = import_offline("espnet2.tasks.asr")  # slow, and our own tasks do without it
+    asr.encoder_choices.classes.update(ENCODERS, blstm=BlstmEncoder)
+    asr.decoder_choices.classes.update(attention_lstm=AttentionLstmDecoder)
+    asr.specaug_choices.classes.update(SPECAUGS, speech_chain=SpeechChainAugment)
     register_optimizers()
 
 

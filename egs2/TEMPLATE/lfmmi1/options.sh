@@ -9,14 +9,9 @@ shared_model=""
 ivectors=none
 train_args=""
 declare -A lexicon=() arpa=() weight=() lm_sources=()
-config_kinds=(features ivector lang lm train multitask adapt decode)
 options+=(targets sources systems engine shared_model ivectors train_args lexicon arpa weight lm_sources)
-for kind in "${config_kinds[@]}"; do
-    # A recipe holds only the configs in which it differs from the template.
-    printf -v "${kind}_config" %s "$RECIPE_DIR/conf/$kind.yaml"
-    [[ -f $RECIPE_DIR/conf/$kind.yaml ]] || printf -v "${kind}_config" %s "$template/lfmmi1/conf/$kind.yaml"
-    options+=("${kind}_config")
-done
+options+=(pitch_factors)
+use_configs lfmmi1 features ivector lang lm train multitask adapt decode
 
 usage() {
     cat <<END
@@ -32,6 +27,7 @@ $common_usage
   --weight CORPUS=W           a corpus's weight in multi-task training (1)
 
 $data_usage
+  --pitch-factors CORPUS="F..."  more copies, with pitch and formants raised towards a child's
   --lexicon [CORPUS=]FILE     pronunciations; '' spells every word
   --arpa [CORPUS=]FILE        a word LM, instead of one from the training text
   --lm-sources CORPUS="C..."  corpora whose training text joins that corpus's word LM
@@ -43,10 +39,9 @@ END
 }
 
 check_lfmmi_options() {
-    local kind name corpus has_lexicon
+    local name corpus has_lexicon
     one_of "$engine" native k2 || die "--engine must be native or k2, not '$engine'"
     one_of "$ivectors" none utterance speaker || die "--ivectors must be none, utterance or speaker"
-    for kind in "${config_kinds[@]}"; do existing "${kind}_config" "--$kind-config"; done
     if [[ -n $shared_model ]]; then
         existing shared_model --shared-model
         [[ -f $shared_model/network.json ]] || die "--shared-model: $shared_model is not a model folder"

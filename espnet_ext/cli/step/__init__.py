@@ -17,6 +17,13 @@ _STEPS = {
     "train-lfmmi": "Train an acoustic network.",
     "graph": "Build the decoding graph.",
     "decode": "Tune on the dev set and decode the test sets.",
+    "check-fixmatch": "Check the configs.",
+    "log-mels": "Dump the features of the attention models.",
+    "tokens": "Learn the characters or sentencepiece pieces.",
+    "train": "Train an attention model, x-vectors or a TTS.",
+    "pseudo-label": "Transcribe dumped unlabelled speech.",
+    "reconstruct": "Say dumped speech again with the TTS.",
+    "decode-attention": "Tune on the dev set and decode the test sets.",
     "export": "Write a self-contained model folder.",
     "results": "Write results.json and RESULTS.md.",
 }

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import FILE, PATH
-from espnet_ext.lfmmi.model_folder import export_model
+from espnet_ext.model_folder import METHODS, export_model
 
 
 @click.command()
@@ -11,5 +11,6 @@ from espnet_ext.lfmmi.model_folder import export_model
 @click.argument("search", type=FILE)
 @click.argument("parts", type=PATH, nargs=-1, required=True)
 @click.argument("output", type=PATH)
-def command(corpus: str, search: Path, parts: tuple[Path, ...], output: Path) -> None:
-    export_model(corpus, search, list(parts), output)
+@click.option("--method", type=click.Choice(METHODS), default="lfmmi")
+def command(corpus: str, search: Path, parts: tuple[Path, ...], output: Path, method: str) -> None:
+    export_model(method, corpus, search, list(parts), output)

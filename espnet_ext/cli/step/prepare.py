@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import FOLDER, PATH
-from espnet_ext.data.prepare import prepare_corpus
+from espnet_ext.data.prepare import MAX_TRAINING_SECONDS, UnlabelledSpeech, prepare_corpus
 
 _FACTOR = click.FloatRange(0.5, 2)
 
@@ -14,7 +14,23 @@ _FACTOR = click.FloatRange(0.5, 2)
 @click.option("--speed", "speeds", type=_FACTOR, multiple=True, default=[1.0])
 @click.option("--pitch", "pitches", type=_FACTOR, multiple=True)
 @click.option("--target", is_flag=True, help="It is scored, so it needs a test set.")
+@click.option(
+    "--max-seconds", type=click.FloatRange(1, MAX_TRAINING_SECONDS), default=MAX_TRAINING_SECONDS
+)
+@click.option("--withheld", type=PATH, help="Make an unlabelled part, and put its text here.")
+@click.option("--labelled-share", type=click.FloatRange(0, 1, min_open=True), default=1.0)
+@click.option("--unlabelled", type=FOLDER, help="Manifests of more audio for that part.")
 def command(
-    manifests: Path, output: Path, speeds: tuple[float], pitches: tuple[float], target: bool
+    manifests: Path,
+    output: Path,
+    speeds: tuple[float],
+    pitches: tuple[float],
+    target: bool,
+    max_seconds: float,
+    withheld: Path | None,
+    labelled_share: float,
+    unlabelled: Path | None,
 ) -> None:
-    prepare_corpus(manifests, output, sorted(set(speeds)), sorted(set(pitches)), target)
+    wanted = UnlabelledSpeech(labelled_share, unlabelled, withheld) if withheld else None
+    copies = sorted(set(speeds)), sorted(set(pitches))
+    prepare_corpus(manifests, output, *copies, target, max_seconds, wanted)

@@ -12,6 +12,7 @@ from espnet_ext.scoring.results import Decoded, collect_results
 @click.argument("json_file", type=PATH)
 @click.argument("markdown_file", type=PATH)
 @click.option("--baseline", required=True)
+@click.option("--metric", type=click.Choice(["wer", "cer"]), default="wer")
 @click.option(
     "--run",
     "runs",
@@ -24,8 +25,9 @@ def command(
     json_file: Path,
     markdown_file: Path,
     baseline: str,
+    metric: str,
     runs: tuple[tuple[str, str, Path, Path, Path], ...],
 ) -> None:
-    rows = collect_results([Decoded(*run) for run in runs], baseline, json_file.parent)
+    rows = collect_results([Decoded(*run) for run in runs], baseline, json_file.parent, metric)
     write_json(json_file, rows)
-    write_lines(markdown_file, results_markdown(rows))
+    write_lines(markdown_file, results_markdown(rows, metric))

@@ -1,3 +1,3 @@
 # With adapt.yaml, the children are seen as often as by the monolingual model.
-batch_size: 32
-max_epoch: 16
+batch_size: 24
+max_epoch: 12

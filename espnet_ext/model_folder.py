@@ -1,25 +1,29 @@
-"""The self-contained folder of a trained LF-MMI recogniser. It holds no pickled code."""
+"""The self-contained folder of a trained recogniser. It holds no pickled code."""
 
 import shutil
 from pathlib import Path
 from typing import Any
 
-from espnet_ext.errors import InputError
+from espnet_ext.attention.export import write_stock_config
+from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.files import files_under, read_json, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
+METHODS = ("lfmmi", "attention")
 
 
-def export_model(corpus: str, search: Path, parts: list[Path], output: Path) -> None:
+def export_model(method: str, corpus: str, search: Path, parts: list[Path], output: Path) -> None:
     """Copy the files in `parts` side by side. The manifest comes last, and marks it complete."""
     shutil.rmtree(output, ignore_errors=True)
     output.mkdir(parents=True)
     for part in parts:
         for file in files_under(part):
             shutil.copyfile(file, output / file.name)
-    options = {key: value for key, value in read_json(search).items() if key != "dev_wer"}
-    manifest = {"format": FORMAT_VERSION, "method": "lfmmi", "corpus": corpus, "search": options}
+    if method == "attention":
+        write_stock_config(output)
+    options = {key: value for key, value in read_json(search).items() if not key.startswith("dev_")}
+    manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}
     write_json(output / MANIFEST, manifest)
 
 
@@ -35,4 +39,6 @@ def read_manifest(directory: Path) -> dict[str, Any]:
             f"{directory} has model format {manifest.get('format')}, and this release reads "
             f"format {FORMAT_VERSION}; upgrade espnet_ext"
         )
+    if manifest.get("method") not in METHODS:
+        raise InputError(f"{directory}: {unknown_name('method', manifest.get('method'), METHODS)}")
     return manifest

@@ -1,0 +1,63 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# The options of fixmatch.sh, and their checks.
+
+target=""
+unlabelled=""
+labelled_share=1
+max_seconds=30
+systems="supervised fixmatch_chain"
+prefix=static
+prefix_from=weak
+sweep=""
+seed=0
+train_args=""
+options+=(target unlabelled labelled_share max_seconds systems prefix prefix_from sweep seed train_args)
+use_configs fixmatch1 features tokens train fixmatch xvector tts decode
+known_systems=(supervised self_training fixmatch_specaug fixmatch_chain oracle)
+
+usage() {
+    cat <<END
+Train attention recognisers on transcribed and untranscribed speech. A rerun repeats only what is stale.
+
+$common_usage
+
+  --target CORPUS             the corpus to recognise
+  --unlabelled SOURCE         untranscribed speech: a folder of audio, Kaldi directories or manifests
+  --labelled-share S          use the transcripts of only this share of the training speakers
+  --max-seconds N             leave longer utterances out of training (30)
+$data_usage
+
+  --systems "NAME..."         of ${known_systems[*]}
+  --prefix static|dynamic     decoded once by the base model, or by the student as it learns
+  --prefix-from weak|original what the prefix is decoded from
+  --sweep "THRESHOLD..."      also train all eight variants at each threshold, as a job array
+  --seed N                    of every training (0)
+
+  --KIND-config FILE          KIND is one of: ${config_kinds[*]}
+  --train-args "ARG..."       more options for the recognisers' trainer, such as "--max_epoch 30"
+END
+}
+
+is_share() { [[ $1 =~ ^(0?\.[0-9]+|1(\.0*)?|0)$ ]]; }
+
+# Sets system_list and `corpora`.
+check_fixmatch_options() {
+    local name
+    [[ -n $target ]] || die "--target needs a corpus"
+    corpora=("$target")
+    read -ra system_list <<<"$systems"
+    ((${#system_list[@]})) || die "--systems needs a name"
+    for name in "${system_list[@]}"; do
+        one_of "$name" "${known_systems[@]}" ||
+            die "unknown system '$name'; did you mean $(nearest "$name" "${known_systems[@]}")?"
+    done
+    one_of "$prefix" static dynamic || die "--prefix must be static or dynamic"
+    one_of "$prefix_from" weak original || die "--prefix-from must be weak or original"
+    for name in $sweep; do is_share "$name" || die "--sweep takes thresholds from 0 to 1, not '$name'"; done
+    is_share "$labelled_share" || die "--labelled-share must be from 0 to 1"
+    [[ $seed =~ ^[0-9]+$ ]] || die "--seed needs a number"
+    [[ $max_seconds =~ ^[0-9]+$ ]] || die "--max-seconds needs a whole number"
+    if [[ -n $unlabelled ]]; then existing unlabelled --unlabelled; fi
+    default_key data "$target"
+    check_keys data "$target"
+}

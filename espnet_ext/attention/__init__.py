@@ -1,0 +1,1 @@
+"""Attention encoder-decoder recognisers: building, saving and decoding them."""

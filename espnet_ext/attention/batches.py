@@ -1,0 +1,47 @@
+"""Running a network over many utterances: alike in length together, in bounded memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+Item = TypeVar("Item")
+_WINDOW_FRAMES = 300_000
+
+
+def in_windows(items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """As much of a stream at a time as is worth sorting."""
+    window: list[Item] = []
+    total = 0
+    for item in items:
+        window.append(item)
+        total += frames(item)
+        if total >= _WINDOW_FRAMES:
+            yield window
+            window, total = [], 0
+    if window:
+        yield window
+
+
+def by_length(lengths: Sequence[int], device: torch.device, least: int = 1) -> Iterator[list[int]]:
+    """Batches of indices. Those shorter than `least` are left out."""
+    budget = 100_000 if device.type == "cuda" else 12_000  # padded frames
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    order = [index for index in order if lengths[index] >= least]
+    start = 0
+    while start < len(order):
+        size = max(budget // lengths[order[start]], 1)
+        yield order[start : start + size]
+        start += size
+
+
+def padded(tensors: Sequence[Tensor], device: torch.device, fill: int = 0) -> tuple[Tensor, Tensor]:
+    """One (B, T, ...) tensor, and the (B,) lengths."""
+    lengths = torch.tensor([len(each) for each in tensors], device=device)
+    return pad_sequence(list(tensors), True, fill).to(device), lengths
+
+
+def unpadded(batch: Tensor, lengths: Tensor) -> list[Tensor]:
+    return [each[:length] for each, length in zip(batch, lengths.tolist(), strict=True)]

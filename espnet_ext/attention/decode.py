@@ -1,0 +1,58 @@
+"""Decoding a corpus's test sets, with the CTC weight chosen on its dev set."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from espnet_ext.attention.network import AsrNetwork
+from espnet_ext.config import require
+from espnet_ext.data.archives import read_archive
+from espnet_ext.data.tables import read_transcripts, write_table
+from espnet_ext.files import write_json
+from espnet_ext.progress import note, with_progress
+from espnet_ext.scoring.error_rates import Score, error_rate
+from espnet_ext.search.beam import BeamOptions
+
+_MAX_TUNING_UTTERANCES = 500
+
+
+@dataclass(frozen=True)
+class AttentionDecodeConfig:
+    beam_size: int = 5
+    ctc_weights: Sequence[float] = (0.3, 0.5, 0.7)
+
+    def __post_init__(self) -> None:
+        require(bool(self.candidates()), "ctc_weights cannot be empty")
+
+    def candidates(self) -> list[BeamOptions]:
+        return [BeamOptions(self.beam_size, float(weight)) for weight in self.ctc_weights]
+
+
+def transcribe_archive(
+    network: AsrNetwork, features: Mapping[str, np.ndarray], options: BeamOptions
+) -> dict[str, str]:
+    texts = network.transcribe(features.values(), options)
+    return dict(zip(features, with_progress(texts, len(features)), strict=True))
+
+
+def decode_corpus(
+    network: AsrNetwork, data: Path, dump: Path, config: AttentionDecodeConfig, output: Path
+) -> None:
+    """Write <test set>/text, and search.json with the options of the lowest dev CER."""
+    shutil.rmtree(output, ignore_errors=True)
+    references, dev = read_transcripts(data / "dev/text"), read_archive(dump / "dev/feats.scp")
+    keys = list(references)[:: -(-len(references) // _MAX_TUNING_UTTERANCES)]
+    trials = []
+    for options in config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]:
+        texts = network.transcribe((dev[key] for key in keys), options)
+        score = Score.of_words(keys, [references[k] for k in keys], [t.split() for t in texts])
+        trials.append((error_rate(score.characters) or 0.0, error_rate(score.words), options))
+    cer, wer, best = min(trials, key=lambda trial: trial[0])
+    write_json(output / "search.json", asdict(best) | {"dev_wer": wer, "dev_cer": cer})
+    note(f"dev CER {cer:.1f}% at CTC weight {best.ctc_weight}")
+    for part in sorted(data.glob("test*")):
+        features = read_archive(dump / part.name / "feats.scp")
+        write_table(output / part.name / "text", transcribe_archive(network, features, best))

@@ -1,0 +1,119 @@
+"""An attention recogniser with its tokens and features, and the folder that holds them."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from espnet2.asr.ctc import CTC
+from espnet2.asr.espnet_model import ESPnetASRModel
+from torch import Tensor
+
+from espnet_ext.attention.batches import in_windows
+from espnet_ext.attention.export import LAYOUT_FILE, WEIGHTS_FILE
+from espnet_ext.attention.parts import build_decoder, build_encoder
+from espnet_ext.attention.recognize import recognize, split_at_pauses
+from espnet_ext.config import build, require
+from espnet_ext.errors import InputError
+from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.files import read_json, replacing, write_json
+from espnet_ext.search.beam import BeamOptions
+from espnet_ext.text.tokens import Tokenizer
+
+LAYOUT_KEYS = ("encoder", "encoder_conf", "decoder", "decoder_conf", "model_conf")
+MAX_PIECE_SECONDS = 30
+_UNUSED_PARTS = ("frontend", "normalize", "preencoder", "postencoder", "joint_network")
+
+
+@dataclass
+class AsrNetwork:
+    """`model` reads features, and `layout` holds the config's LAYOUT_KEYS."""
+
+    model: ESPnetASRModel
+    layout: dict[str, Any]
+    tokenizer: Tokenizer
+    features: LogMelFeatures
+
+    @classmethod
+    def build(
+        cls, config: Mapping[str, Any], tokenizer: Tokenizer, features: LogMelFeatures
+    ) -> "AsrNetwork":
+        layout = {key: config[key] for key in LAYOUT_KEYS}
+        return cls(build_model(layout, tokenizer, features), layout, tokenizer, features)
+
+    @classmethod
+    def load(cls, directory: Path, device: str = "cpu") -> "AsrNetwork":
+        features = LogMelFeatures.load(directory)
+        network = cls.build(read_json(directory / LAYOUT_FILE), Tokenizer.load(directory), features)
+        try:
+            network.take_weights(torch.load(directory / WEIGHTS_FILE, "cpu", weights_only=True))
+        except (EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
+            raise InputError(
+                f"{directory / WEIGHTS_FILE} is damaged or does not fit {LAYOUT_FILE}: {error!r}"
+            ) from None
+        network.model.to(device).eval()
+        return network
+
+    def take_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Every weight of the model must be there. What only training needs is left."""
+        self.model.load_state_dict({name: weights[name] for name in self.model.state_dict()})
+
+    def save(self, directory: Path) -> None:
+        self.tokenizer.save(directory)
+        write_json(directory / "features.json", asdict(self.features))
+        stock = {
+            "frontend_conf": self.features.frontend_conf(),
+            "model_conf": self.layout["model_conf"],
+        }
+        for kind in ("encoder", "decoder"):
+            stock[kind], stock[f"{kind}_conf"] = getattr(self.model, kind).stock
+        write_json(directory / LAYOUT_FILE, self.layout | {"stock": stock})
+        weights = {
+            **self.features.frontend.state_dict(prefix="frontend."),
+            **self.model.state_dict(),
+        }
+        with replacing(directory / WEIGHTS_FILE) as partial, open(partial, "wb") as file:
+            torch.save(weights, file)
+
+    def transcribe(self, utterances: Iterable[np.ndarray], options: BeamOptions) -> Iterator[str]:
+        """(T, D) features -> text. Long utterances are cut at pauses."""
+        longest = round(MAX_PIECE_SECONDS * self.features.frames_per_second)
+        for window in in_windows(utterances, len):
+            pieces = [split_at_pauses(torch.tensor(each), longest) for each in window]
+            found = iter(recognize(self.model, [one for own in pieces for one in own], options))
+            for own in pieces:
+                texts = [self.tokenizer.decode(next(found)[0].tokens) for _ in own]
+                yield " ".join(filter(None, texts))
+
+
+def build_model(
+    layout: Mapping[str, Any],
+    tokenizer: Tokenizer,
+    features: LogMelFeatures,
+    model_class: Callable[..., ESPnetASRModel] = ESPnetASRModel,
+    specaug: Any = None,
+) -> Any:
+    size = len(tokenizer.tokens)
+    encoder = build_encoder(layout["encoder"], layout["encoder_conf"], features.num_bins)
+    parts = {
+        "vocab_size": size,
+        "token_list": tokenizer.tokens,
+        "specaug": specaug,
+        "encoder": encoder,
+        "decoder": build_decoder(
+            layout["decoder"], layout["decoder_conf"], size, encoder.output_size()
+        ),
+        "ctc": CTC(size, encoder.output_size()),
+        **dict.fromkeys(_UNUSED_PARTS),
+    }
+    settings = {"report_wer": False, **layout["model_conf"]}
+    weight = settings.get("ctc_weight", 0)
+    require(
+        isinstance(weight, int | float) and 0 <= weight < 1,
+        "model_conf: ctc_weight must be at least 0 and below 1",
+    )
+    checked = build(ESPnetASRModel, settings, "model_conf", **parts)
+    return checked if model_class is ESPnetASRModel else model_class(**settings, **parts)

@@ -1,0 +1,57 @@
+"""From features to hypotheses, with the same result for an utterance in any batch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from espnet2.asr.espnet_model import ESPnetASRModel
+from torch import Tensor
+from torch.nn import functional
+
+from espnet_ext.attention.batches import by_length, padded
+from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
+
+MIN_FRAMES = 7  # what ESPnet's convolutional subsampling needs
+_PAUSE_FRAMES = 11
+
+
+@torch.no_grad()
+def recognize(
+    model: ESPnetASRModel, utterances: Sequence[Tensor], options: BeamOptions
+) -> list[list[Hypothesis]]:
+    """The n-best list for each (T, D) matrix of features. `model` must be in eval mode."""
+    device = next(model.parameters()).device
+    options = options if model.ctc else replace(options, ctc_weight=0.0)
+    results = [[Hypothesis([], 0.0, [])] for _ in utterances]
+    for batch in by_length([len(each) for each in utterances], device, MIN_FRAMES):
+        # ESPnet's own encoders let padding reach the last frames, so they get none.
+        is_exact = getattr(model.encoder, "is_exact_under_padding", False)
+        if is_exact:
+            memory, lengths = encode(model, *padded([utterances[i] for i in batch], device))
+        else:
+            alone = [encode(model, *padded([utterances[i]], device))[0][0] for i in batch]
+            memory, lengths = padded(alone, device)
+        log_probs = model.ctc.log_softmax(memory) if options.ctc_weight else None
+        found = beam_search(model.decoder, memory, lengths, model.eos, options, log_probs)
+        for index, hypotheses in zip(batch, found, strict=True):
+            results[index] = hypotheses
+    return results
+
+
+def encode(model: ESPnetASRModel, frames: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    memory, lengths = model.encode(frames, lengths)
+    memory = memory[0] if isinstance(memory, tuple) else memory  # with intermediate CTC
+    return memory, lengths.to(memory.device)
+
+
+def split_at_pauses(frames: Tensor, longest: int) -> list[Tensor]:
+    """Pieces of at most `longest` frames, each with a mean of 0 as an utterance has."""
+    if len(frames) <= longest:
+        return [frames]
+    loudness = functional.avg_pool1d(frames.mean(1)[None], _PAUSE_FRAMES, 1, _PAUSE_FRAMES // 2)[0]
+    cuts = [0]
+    while len(frames) - cuts[-1] > longest:
+        first = cuts[-1] + longest // 4
+        last = min(cuts[-1] + longest, len(frames) - longest // 4)
+        cuts.append(first + int(loudness[first:last].argmin()))
+    return [piece - piece.mean(0) for piece in frames.tensor_split(cuts[1:])]

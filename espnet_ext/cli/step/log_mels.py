@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import FILE, FOLDER, PATH
+from espnet_ext.config import load
+from espnet_ext.features.dump import dump_features
+from espnet_ext.features.log_mel import LogMelFeatures
+
+
+@click.command()
+@click.argument("config", type=FILE)
+@click.argument("data", type=FOLDER)
+@click.argument("output", type=PATH)
+def command(config: Path, data: Path, output: Path) -> None:
+    dump_features(data, output, load(LogMelFeatures, config))

@@ -1,0 +1,1 @@
+"""FixMatch for attention models, with speech-chain reconstruction (Qi et al., 2022)."""

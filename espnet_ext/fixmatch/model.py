@@ -1,0 +1,175 @@
+"""ESPnet's ASR model, with a consistency loss on unlabelled speech."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import torch
+from espnet2.asr.espnet_model import ESPnetASRModel
+from torch import Tensor
+from torch.nn import functional
+
+from espnet_ext.attention.recognize import encode
+from espnet_ext.fixmatch.config import FixMatchConfig
+from espnet_ext.nets.packing import valid_mask
+
+Stats = dict[str, Tensor]
+_CONFIDENCE_MOMENTUM = 0.02
+
+
+class _Outputs(NamedTuple):
+    tokens: Tensor  # (B, L + 1, V) log-probabilities, after each part of the prefix
+    frames: Tensor | None  # (B, T, V) from the CTC branch
+    lengths: Tensor
+
+
+class FixMatchModel(ESPnetASRModel):
+    """Its `specaug` makes the strong view. Both losses are means over tokens.
+
+    Beyond `ESPnetASRModel`'s, the state dict holds only `confidence` and `teacher.*`.
+    """
+
+    confidence: Tensor
+
+    def __init__(self, config: FixMatchConfig, **parts: Any) -> None:
+        super().__init__(**parts)
+        self.config, self.narrow_masks = config, config.narrow_masks()
+        self.register_buffer("confidence", torch.tensor(config.threshold, dtype=torch.float32))
+        self.teacher = None
+        if config.ema_decay:
+            self.teacher = ESPnetASRModel(**copy.deepcopy(parts)).requires_grad_(False)
+
+    @torch.no_grad()
+    def update_teacher(self, decay: float) -> None:
+        if self.teacher is not None:
+            student = self.state_dict()
+            for name, value in self.teacher.state_dict().items():
+                if value.is_floating_point():
+                    value.lerp_(student[name], 1 - decay)
+
+    @contextmanager
+    def labeller(self) -> Iterator[ESPnetASRModel]:
+        """The model that labels, without dropout, augmentation or gradient."""
+        was_training = self.training
+        self.eval()
+        try:
+            with torch.no_grad():
+                yield self.teacher or self
+        finally:
+            self.train(was_training)
+
+    def forward(
+        self,
+        speech: Tensor,
+        speech_lengths: Tensor,
+        text: Tensor,
+        text_lengths: Tensor,
+        unlabelled: Tensor | None = None,
+        unlabelled_lengths: Tensor | None = None,
+        prefix: Tensor | None = None,
+        prefix_lengths: Tensor | None = None,
+        weak: Tensor | None = None,
+        **_: Any,
+    ) -> tuple[Tensor, Stats, Tensor]:
+        """Return the loss, statistics, and the number of labelled utterances.
+
+        Args:
+            unlabelled: (U, T, D) features.
+            prefix: (U, L) tokens that the decoder is fed for both views.
+            weak: (U, T, D). By default, `unlabelled` under narrow masks.
+        """
+        loss, stats, weight = self._labelled_loss(speech, speech_lengths, text, text_lengths)
+        if unlabelled is None:
+            return loss, stats, weight
+        assert unlabelled_lengths is not None and prefix is not None and prefix_lengths is not None
+        if self.config.weak_view == "none":
+            extra, own, _ = self._labelled_loss(
+                unlabelled, unlabelled_lengths, prefix, prefix_lengths
+            )
+            more = {"agreement": own["acc"]}
+        else:
+            if weak is None:
+                weak = self.narrow_masks(unlabelled, unlabelled_lengths)[0]
+            extra, more = self._consistency(
+                unlabelled, weak, unlabelled_lengths, prefix, prefix_lengths
+            )
+        loss = loss + self.config.weight * extra
+        more |= {
+            "loss": loss,
+            "loss_unlabelled": extra,
+            "empty": (prefix_lengths == 0).float().mean(),
+        }
+        return loss, stats | {name: value.detach().view(1) for name, value in more.items()}, weight
+
+    def _labelled_loss(
+        self, speech: Tensor, lengths: Tensor, text: Tensor, text_lengths: Tensor
+    ) -> tuple[Tensor, Stats, Tensor]:
+        text = text.where(valid_mask(text_lengths, text.shape[1]), self.ignore_id)
+        loss, stats, weight = super().forward(speech, lengths, text, text_lengths)
+        if not self.criterion_att.normalize_length:
+            loss = loss / (text_lengths + 1).float().mean()
+        return loss, stats | {"loss": loss.detach()}, weight
+
+    def _consistency(
+        self, speech: Tensor, weak: Tensor, lengths: Tensor, prefix: Tensor, prefix_lengths: Tensor
+    ) -> tuple[Tensor, Stats]:
+        with self.labeller() as labeller:
+            taught = _outputs(labeller, weak, lengths, prefix, prefix_lengths)
+        learnt = _outputs(self, speech, lengths, prefix, prefix_lengths)
+        # Learning to end at once is how a recogniser collapses, so empty prefixes teach nothing.
+        has_text = prefix_lengths > 0
+        counted = valid_mask(prefix_lengths + 1, taught.tokens.shape[1]) & has_text[:, None]
+        count = counted.sum().clamp(min=1)
+        best, labels = taught.tokens.max(2)
+        threshold = self._threshold((best.exp() * counted).sum() / count)
+        accepted = counted & (best.exp() > threshold)
+        surprise = -learnt.tokens.gather(2, labels[..., None])[..., 0]
+        loss = (1 - self.ctc_weight) * surprise.where(accepted, 0.0).sum()
+        if taught.frames is not None and learnt.frames is not None:
+            if self.config.ctc_consistency == "frames":
+                frames = valid_mask(learnt.lengths, learnt.frames.shape[1]) & has_text[:, None]
+                divergence = functional.kl_div(
+                    learnt.frames, taught.frames, reduction="none", log_target=True
+                )
+                loss = loss + self.ctc_weight * divergence.sum(2).where(frames, 0.0).sum()
+            elif self.config.ctc_consistency != "none":
+                if self.config.ctc_consistency == "labels":
+                    keep = counted & (labels != self.eos) & (labels != 0)
+                    text, text_lengths = labels[keep], keep.sum(1)
+                else:
+                    text, text_lengths = prefix, prefix_lengths
+                each = functional.ctc_loss(
+                    learnt.frames.transpose(0, 1),
+                    text,
+                    learnt.lengths,
+                    text_lengths,
+                    reduction="none",
+                    zero_infinity=True,
+                )
+                loss = loss + self.ctc_weight * each.where(has_text, 0.0).sum()
+        uses = labels.new_zeros(self.vocab_size).index_add(
+            0, labels.flatten(), counted.flatten().long()
+        )
+        return loss / count, {
+            "accepted": accepted.sum() / count,
+            "agreement": (counted & (learnt.tokens.argmax(2) == labels)).sum() / count,
+            "commonest": uses.max() / count,
+            "threshold": threshold.clone(),
+        }
+
+    def _threshold(self, confidence: Tensor) -> Tensor:
+        """Adaptive, it is the labeller's recent mean confidence (FreeMatch; Wang et al., 2023)."""
+        if self.config.adaptive_threshold:
+            self.confidence.lerp_(confidence, _CONFIDENCE_MOMENTUM)
+        return self.confidence
+
+
+def _outputs(
+    model: ESPnetASRModel, speech: Tensor, lengths: Tensor, prefix: Tensor, prefix_lengths: Tensor
+) -> _Outputs:
+    memory, lengths = encode(model, speech, lengths)
+    fed = functional.pad(prefix, (1, 0), value=model.sos)
+    logits = model.decoder(memory, lengths, fed, prefix_lengths + 1)[0]
+    frames = model.ctc.log_softmax(memory).float() if model.ctc else None
+    return _Outputs(logits.float().log_softmax(2), frames, lengths)

@@ -1,0 +1,50 @@
+"""An LF-MMI model folder as a function from samples to words, or to their times."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from espnet_ext.config import build
+from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
+from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.files import read_json
+from espnet_ext.lfmmi.align import Aligner, Alignment
+from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+from espnet_ext.lfmmi.units import Units
+from espnet_ext.text.lexicon import Lexicon
+
+
+class LfmmiTranscriber:
+    def __init__(
+        self, folder: Path, manifest: dict[str, Any], engine: str, lexicon: Path | None
+    ) -> None:
+        self._folder, self._corpus, self._extra_lexicon = folder, manifest["corpus"], lexicon
+        self._features = build(SpectralFeatures, read_json(folder / "features.json"), folder)
+        self._network = AcousticNetwork.load(folder)
+        has_ivectors = self._network.encoder.ivector_map is not None
+        self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
+        self._search = build(SearchOptions, manifest["search"], folder)
+        self._decoder = WordDecoder(folder, engine)
+        self.sample_rate = self._features.sample_rate
+
+    def __call__(self, samples: np.ndarray) -> list[str]:
+        return self._decoder(self._scores(samples), self._search)
+
+    def align(self, samples: np.ndarray, words: list[str]) -> Alignment:
+        return self._aligner(self._scores(samples), words)
+
+    @cached_property
+    def _aligner(self) -> Aligner:
+        own = self._folder / "lexicon.txt"  # a model of letters has none
+        lexicon = Lexicon.read(own) if own.exists() else Lexicon()
+        if self._extra_lexicon:
+            lexicon = lexicon.overridden_by(Lexicon.read(self._extra_lexicon))
+        return Aligner(Units.read(self._folder / "units.json"), lexicon)
+
+    def _scores(self, samples: np.ndarray) -> np.ndarray:
+        features = self._features(samples)
+        ivector = self._ivectors([features]) if self._ivectors else None
+        return next(self._network.scores([(features, ivector)], self._corpus))

@@ -1,0 +1,126 @@
+"""The recurrence that ESPnet's RNN decoder and Tacotron 2 share, on their own weights."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from espnet_ext.nets.packing import valid_mask
+from espnet_ext.nets.step_product import StepProduct
+
+_SHARPNESS = 2.0  # ESPnet scales the energies by this
+
+
+class State(NamedTuple):
+    """Its R = B * K rows are K hypotheses for each utterance, side by side."""
+
+    hidden: list[Tensor]  # (R, H) for each layer
+    cells: list[Tensor]
+    context: Tensor  # (R, D)
+    weights: Tensor  # (R, T)
+
+    def rows(self, index: Tensor) -> "State":
+        hidden, cells = ([each[index] for each in layers] for layers in self[:2])
+        return State(hidden, cells, self.context[index], self.weights[index])
+
+
+class Attention:
+    """ESPnet's `AttAdd` or `AttLoc` over one batch's (B, T, D) memory, for `steps` steps."""
+
+    def __init__(self, module: Any, memory: Tensor, lengths: Tensor, steps: int = 0) -> None:
+        self.memory, self.valid = memory, valid_mask(lengths, memory.shape[1])
+        self._keys = module.mlp_enc(memory)[:, None]
+        self._padding = memory.new_zeros(self.valid.shape).masked_fill(~self.valid, -torch.inf)
+        # Its bias cancels in the softmax. It stays in the graph, as DDP wants every weight to.
+        self._vector = _SHARPNESS * module.gvec.weight[0] + 0 * module.gvec.bias
+        self._query = StepProduct(module.mlp_dec.weight.T, steps)
+        self._context = StepProduct(memory, steps)
+        self._location = None
+        if hasattr(module, "loc_conv"):
+            self._location = (module.mlp_att.weight @ module.loc_conv.weight.flatten(1)).T
+
+    def __call__(self, hidden: Tensor, earlier: Tensor) -> tuple[Tensor, Tensor]:
+        """(R, H) queries and (R, T) earlier weights -> (R, D) context and (R, T) weights."""
+        query = self._query(hidden).unflatten(0, (len(self.memory), -1))
+        total = self._keys + query[:, :, None]
+        if self._location is not None:
+            width = len(self._location)
+            windows = functional.pad(earlier, (width // 2, width // 2)).unfold(1, width, 1)
+            total = total.flatten(0, 2).addmm(windows.flatten(0, 1), self._location).view_as(total)
+        weights = (total.tanh() @ self._vector + self._padding[:, None]).softmax(2)
+        return self._context(weights).flatten(0, 1), weights.flatten(0, 1)
+
+    def keep(self, utterances: Tensor) -> None:
+        """Drop the other utterances from a search."""
+        self.memory, self._keys = self.memory[utterances], self._keys[utterances]
+        self._padding, self._context = self._padding[utterances], StepProduct(self.memory, 0)
+
+
+class AttentionLstm:
+    """Attend with the first layer's state, then run the LSTM layers on an input and the context.
+
+    Args:
+        context_first: whether the context comes before the input in the first layer's weights.
+        dropout: between layers, and on the query.
+        zoneout, training: the share of each state that is kept, at random in training.
+    """
+
+    def __init__(
+        self,
+        attention: Attention,
+        cells: Sequence[nn.LSTMCell],
+        steps: int = 0,
+        context_first: bool = False,
+        dropout: float = 0.0,
+        zoneout: float = 0.0,
+        training: bool = False,
+    ) -> None:
+        self.attention, self._size = attention, cells[0].hidden_size
+        self._dropout, self._zoneout, self._training = dropout * training, zoneout, training
+        first, size = cells[0].weight_ih, attention.memory.shape[2]
+        if context_first:
+            of_context, self._of_input = first[:, :size], first[:, size:]
+        else:
+            of_context, self._of_input = first[:, -size:], first[:, :-size]
+        from_below = [of_context, *(cell.weight_ih for cell in cells[1:])]
+        self._biases = [cell.bias_ih + cell.bias_hh for cell in cells]
+        self._products = [
+            StepProduct(torch.cat([below, cell.weight_hh], 1).T, steps)
+            for below, cell in zip(from_below, cells, strict=True)
+        ]
+
+    def start(self) -> State:
+        memory, valid = self.attention.memory, self.attention.valid
+        zeros = [memory.new_zeros(len(memory), self._size)] * len(self._products)
+        return State(zeros, zeros, memory[:, 0], valid.to(memory) / valid.sum(1, keepdim=True))
+
+    def input_gates(self, inputs: Tensor) -> Tensor:
+        """(..., I) -> (..., 4H). With teacher forcing, one product serves all steps."""
+        return functional.linear(inputs, self._of_input, self._biases[0])
+
+    def step(self, state: State, input_gates: Tensor) -> State:
+        context, weights = self.attention(self._dropped(state.hidden[0]), state.weights)
+        hidden: list[Tensor] = []
+        cells = []
+        for layer, product in enumerate(self._products):
+            below = self._dropped(hidden[-1]) if layer else context
+            gates = product(torch.cat([below, state.hidden[layer]], 1))
+            gates = gates + (self._biases[layer] if layer else input_gates)
+            admit, forget, _, emit = gates.sigmoid().chunk(4, 1)
+            update = gates[:, 2 * self._size : 3 * self._size].tanh()
+            cell = torch.addcmul(forget * state.cells[layer], admit, update)
+            hidden.append(self._zoned_out(emit * cell.tanh(), state.hidden[layer]))
+            cells.append(self._zoned_out(cell, state.cells[layer]))
+        return State(hidden, cells, context, weights)
+
+    def _dropped(self, hidden: Tensor) -> Tensor:
+        return functional.dropout(hidden, self._dropout) if self._dropout else hidden
+
+    def _zoned_out(self, new: Tensor, old: Tensor) -> Tensor:
+        if not self._zoneout:
+            return new
+        if self._training:
+            return old.where(torch.rand_like(new) < self._zoneout, new)
+        return new.lerp(old.to(new.dtype), self._zoneout)

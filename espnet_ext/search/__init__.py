@@ -1,0 +1,1 @@
+"""One batched beam search for every attention decoder."""
