@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Train and score a recogniser on Asterisk's prompts. The first run creates .venv.
-#   ./run.sh [--recipe lfmmi] [--stage 0] [--stop-stage 12] [--work-dir DIR] [recipe options]
+# Train and score each method on Asterisk's prompts. The first run creates .venv.
+#   ./run.sh [--recipe lfmmi|fixmatch] [--stage 0] [--stop-stage 12] [--work-dir DIR] [recipe options]
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=egs2/TEMPLATE/utils/parse_options.sh
 . "$root/egs2/TEMPLATE/utils/parse_options.sh"
 
-recipe=lfmmi
+recipes=(lfmmi fixmatch)
+common=(stage stop-stage cores ngpu gpu-jobs dry-run list-stages corpus-dir)
+recipe=""
 work_dir=$root/work
 options=(recipe work_dir)
 own=() rest=()
@@ -19,5 +21,20 @@ while (($#)); do
 done
 parse_options "${own[@]}"
 [[ -n $work_dir ]] || die "--work-dir needs a folder"
-[[ -x $root/egs2/asterisk/${recipe}1/run.sh ]] || die "unknown recipe '$recipe'; choose from: lfmmi"
-exec "$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe" "${rest[@]}"
+for word in "${rest[@]}"; do
+    # Any other option belongs to one recipe: the first, unless --recipe names it.
+    name=${word%%=*}
+    [[ $name != -* ]] || one_of "${name//_/-}" "${common[@]/#/--}" || recipe=${recipe:-${recipes[0]}}
+done
+if [[ -n $recipe ]]; then
+    one_of "$recipe" "${recipes[@]}" || die "unknown recipe '$recipe'; choose from: ${recipes[*]}"
+    exec "$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe" "${rest[@]}"
+fi
+
+# In the background, as bash runs a trap only between foreground commands.
+trap 'kill -TERM $! && wait $!; exit 143' INT TERM HUP
+for recipe in "${recipes[@]}"; do
+    printf '\n== %s ==\n' "$recipe"
+    "$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe" "${rest[@]}" &
+    wait $!
+done

@@ -6,7 +6,7 @@ import click
 
 from espnet_ext.errors import InputError
 
-_DEFAULT = ("lfmmi",)
+_DEFAULT = ("lfmmi", "attention")
 _NAMES = (*_DEFAULT, "gpu", "kaldi")
 
 

@@ -25,9 +25,11 @@ def in_windows(items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator
         yield window
 
 
-def by_length(lengths: Sequence[int], device: torch.device, least: int = 1) -> Iterator[list[int]]:
-    """Batches of indices. Those shorter than `least` are left out."""
-    budget = 100_000 if device.type == "cuda" else 12_000  # padded frames
+def by_length(
+    lengths: Sequence[int], device: torch.device, least: int = 1, cpu_frames: int = 12_000
+) -> Iterator[list[int]]:
+    """Batches of indices, of `cpu_frames` with their padding. Those below `least` are left out."""
+    budget = 100_000 if device.type == "cuda" else cpu_frames
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     order = [index for index in order if lengths[index] >= least]
     start = 0

@@ -21,6 +21,7 @@ def write_stock_config(directory: Path) -> None:
         "bpemodel": str(pieces) if pieces.exists() else None,
         "token_list": read_json(directory / TOKENS_FILE),
         **dict.fromkeys(("input_size", "specaug", "init")),
-        **{"normalize_conf": {}, "ctc_conf": {}},
+        "normalize_conf": {},
+        "ctc_conf": {},
     }
     write_lines(directory / "config.yaml", [yaml.safe_dump(config, allow_unicode=True).rstrip()])

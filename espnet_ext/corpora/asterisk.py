@@ -18,6 +18,8 @@ _URL = (
 )
 # Sound effects, remarks, and symbols or numbers that could be read aloud in several ways.
 _NOT_VERBATIM = re.compile(r"[\[(<*#@=+$/]|\d[.,]?\d|\d[^\W\d]|[^\W\d]\d")
+_SOUND = re.compile(r"\s*[\[(<].*[\])>]\s*")
+_BEEPS = ("beep", "beeperr", "confbridge-join", "confbridge-leave")  # unbracketed in Italian
 _TEST_SHARE, _DEV_SHARE = 0.15, 0.12
 
 
@@ -35,9 +37,12 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
     for language, (_, audio) in folders.items():
         parts = defaultdict(list)
         for key, text in texts[language].items():
-            if (path := audio / f"{key}.wav").exists():
-                name = f"{language}-{key.replace('/', '_')}"
-                parts[part_of[key]].append(whole_file_cut(name, path, text=text, speaker=language))
+            part = part_of.get(key, "train")
+            if (path := audio / f"{key}.wav").exists() and (text or part == "train"):
+                cut = whole_file_cut(
+                    f"{language}-{key.replace('/', '_')}", path, text=text, speaker=language
+                )
+                parts[part if text else "unlabelled"].append(cut)
         write_parts(manifests / f"asterisk_{language}", parts)
 
 
@@ -50,7 +55,8 @@ def _locate(corpus_dir: Path, language: str) -> tuple[Path, Path]:
     return listing, min(voices, default=listing.parent)
 
 
-def _read_prompts(listing: Path) -> dict[str, str]:
+def _read_prompts(listing: Path) -> dict[str, str | None]:
+    """Speech whose exact words are not known has None."""
     written = defaultdict(list)
     for _, line in read_lines(listing):
         key, _, text = line.partition(":")
@@ -60,20 +66,22 @@ def _read_prompts(listing: Path) -> dict[str, str]:
     def spell(digit: re.Match[str]) -> str:
         return "".join(written.get(f"digits/{digit[0]}", [digit[0]])[:1])
 
-    prompts = {
-        key: spoken_form(re.sub(r"\d", spell, texts[0]))
+    return {
+        key: None
+        if len(texts) > 1 or _NOT_VERBATIM.search(texts[0])
+        else spoken_form(re.sub(r"\d", spell, texts[0])) or None
         for key, texts in written.items()
-        if len(texts) == 1 and not _NOT_VERBATIM.search(texts[0])
+        if key not in _BEEPS and not _SOUND.fullmatch(texts[0])
     }
-    return {key: text for key, text in prompts.items() if text}
 
 
-def _assign_parts(texts: dict[str, dict[str, str]]) -> dict[str, str]:
+def _assign_parts(texts: dict[str, dict[str, str | None]]) -> dict[str, str]:
     """A key, and every key that reads the same in any language, go to one part everywhere."""
     same_text = defaultdict(list)
     for prompts in texts.values():
         for key, text in prompts.items():
-            same_text[text].append(key)
+            if text:
+                same_text[text].append(key)
     draws = {key: stable_fraction(name) for key, name in linked_groups(same_text.values()).items()}
     return {
         key: "test" if draw < _TEST_SHARE else "dev" if draw < _TEST_SHARE + _DEV_SHARE else "train"

@@ -18,7 +18,8 @@ from espnet_ext.nets.weights import load_weights, save_weights
 from espnet_ext.text.tokens import Tokenizer
 
 _LAYOUT, _WEIGHTS = "tts.json", "tts.safetensors"
-# Teacher forcing lets a TTS that ignores the text still copy the speech, so the attention is checked.
+_BATCH_FRAMES = 40_000  # each step reads all weights, however few utterances share them
+# With teacher forcing, a TTS that ignores the text still copies the speech. Its attention tells.
 _MIN_PROGRESS = 0.7  # correlation of time with the attended token
 _MIN_TOKENS_FOR_PROGRESS = 4
 _MAX_UNEXPLAINED = 0.6  # of the utterance's variance
@@ -70,7 +71,7 @@ class SpeechChain:
         device = next(self.tts.parameters()).device
         results = [Reconstruction(each, torch.empty(0, 0), "no transcript") for each in utterances]
         sizes = [len(each) * bool(text) for each, text in zip(utterances, texts, strict=True)]
-        for batch in by_length(sizes, device):
+        for batch in by_length(sizes, device, cpu_frames=_BATCH_FRAMES):
             tokens = [torch.tensor(self.tokenizer.encode(texts[index])) for index in batch]
             voices = [
                 xvectors[i].to(device)

@@ -135,8 +135,13 @@ class FixMatchModel(ESPnetASRModel):
                 loss = loss + self.ctc_weight * divergence.sum(2).where(frames, 0.0).sum()
             elif self.config.ctc_consistency != "none":
                 if self.config.ctc_consistency == "labels":
-                    keep = counted & (labels != self.eos) & (labels != 0)
-                    text, text_lengths = labels[keep], keep.sum(1)
+                    path = taught.frames.argmax(2)
+                    keep = (
+                        valid_mask(taught.lengths, path.shape[1])
+                        & (path != 0)
+                        & (path != functional.pad(path, (1, -1)))
+                    )
+                    text, text_lengths = path[keep], keep.sum(1)
                 else:
                     text, text_lengths = prefix, prefix_lengths
                 each = functional.ctc_loss(

@@ -31,15 +31,16 @@ class Attention:
 
     def __init__(self, module: Any, memory: Tensor, lengths: Tensor, steps: int = 0) -> None:
         self.memory, self.valid = memory, valid_mask(lengths, memory.shape[1])
-        self._keys = module.mlp_enc(memory)[:, None]
         self._padding = memory.new_zeros(self.valid.shape).masked_fill(~self.valid, -torch.inf)
-        # Its bias cancels in the softmax. It stays in the graph, as DDP wants every weight to.
-        self._vector = _SHARPNESS * module.gvec.weight[0] + 0 * module.gvec.bias
-        self._query = StepProduct(module.mlp_dec.weight.T, steps)
+        # tanh(x) = 2 sigmoid(2x) - 1, which is far faster, and constants cancel in the softmax.
+        # So does the vector's bias. It stays in the graph, as DDP wants every weight to.
+        self._vector = 2 * _SHARPNESS * module.gvec.weight[0] + 0 * module.gvec.bias
+        self._keys = 2 * module.mlp_enc(memory)[:, None]
+        self._query = StepProduct(2 * module.mlp_dec.weight.T, steps)
         self._context = StepProduct(memory, steps)
         self._location = None
         if hasattr(module, "loc_conv"):
-            self._location = (module.mlp_att.weight @ module.loc_conv.weight.flatten(1)).T
+            self._location = 2 * (module.mlp_att.weight @ module.loc_conv.weight.flatten(1)).T
 
     def __call__(self, hidden: Tensor, earlier: Tensor) -> tuple[Tensor, Tensor]:
         """(R, H) queries and (R, T) earlier weights -> (R, D) context and (R, T) weights."""
@@ -49,7 +50,7 @@ class Attention:
             width = len(self._location)
             windows = functional.pad(earlier, (width // 2, width // 2)).unfold(1, width, 1)
             total = total.flatten(0, 2).addmm(windows.flatten(0, 1), self._location).view_as(total)
-        weights = (total.tanh() @ self._vector + self._padding[:, None]).softmax(2)
+        weights = (total.sigmoid_() @ self._vector + self._padding[:, None]).softmax(2)
         return self._context(weights).flatten(0, 1), weights.flatten(0, 1)
 
     def keep(self, utterances: Tensor) -> None:

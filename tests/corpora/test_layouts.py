@@ -6,7 +6,16 @@ import tarfile
 
 import pytest
 
-from espnet_ext.corpora import an4, asterisk, cmu_kids, cslu_kids, samromur_children, speechocean762
+from espnet_ext.corpora import (
+    an4,
+    asterisk,
+    cmu_kids,
+    cslu_kids,
+    librispeech,
+    ljspeech,
+    samromur_children,
+    speechocean762,
+)
 from espnet_ext.corpora.download import fetch_tarball
 from espnet_ext.data.manifests import find_parts, read_cuts
 from espnet_ext.errors import InputError
@@ -67,7 +76,8 @@ def test_asterisk_splits_by_key_and_text_in_every_language(tmp_path, layout):
     part_of = {}
     for language in asterisk.LANGUAGES:
         parts = find_parts(tmp_path / "out" / f"asterisk_{language}")
-        assert set(parts) == {"train", "dev", "test"}
+        assert set(parts) == {"train", "dev", "test", "unlabelled"}
+        assert [cut.id[3:] for cut in read_cuts(parts.pop("unlabelled"))] == ["dial"]
         for part, cut in ((part, cut) for part, path in parts.items() for cut in read_cuts(path)):
             for name in (cut.id[3:], (language, cut.supervisions[0].text)):
                 assert part_of.setdefault(name, part) == part
@@ -135,3 +145,28 @@ def test_downloading_and_its_failure(tmp_path):
     assert (tmp_path / "out/top/file").exists()
     with pytest.raises(InputError, match=r"cannot download.*--corpus-dir"):
         fetch_tarball((tmp_path / "missing.tar.gz").as_uri(), tmp_path / "out")
+
+
+def test_ljspeech_takes_the_spelt_out_text_and_holds_out_the_last(tmp_path):
+    lines = [
+        f'LJ001-000{n}|"In {n}," he said.|"In {word}," he said.\n' for n, word in enumerate("abcd")
+    ]
+    audio = [f"wavs/LJ001-000{n}.wav" for n in range(4)]
+    lay_out(tmp_path / "corpus/LJSpeech-1.1", {"metadata.csv": "".join(lines)}, audio)
+    assert prepared(ljspeech, tmp_path, "ljspeech") == {
+        "train": [("LJ", "in a he said"), ("LJ", "in b he said")],
+        "dev": [("LJ", "in c he said")],
+        "test": [("LJ", "in d he said")],
+    }
+
+
+def test_librispeech(tmp_path):
+    for speaker, folder in enumerate(["train-clean-100", "dev-clean", "test-clean"]):
+        with pytest.raises(InputError, match=folder):
+            prepared(librispeech, tmp_path, "librispeech_100")
+        texts = {f"{speaker}-7.trans.txt": f"{speaker}-7-0000 IT'S HERE\n"}
+        root = tmp_path / f"corpus/LibriSpeech/{folder}/{speaker}/7"
+        lay_out(root, texts, [f"{speaker}-7-0000.flac"])
+    assert prepared(librispeech, tmp_path, "librispeech_100") == {
+        part: [(speaker, "IT'S HERE")] for speaker, part in zip("012", ["train", "dev", "test"])
+    }

@@ -12,7 +12,7 @@ from espnet_ext.nets.blstm import BlstmEncoder
 from espnet_ext.nets.lstm_decoder import AttentionLstmDecoder
 from espnet_ext.nets.tacotron import BatchedTacotron2
 
-TTS = dict(
+TTS = dict(  # noqa: C408
     idim=7,
     odim=5,
     embed_dim=6,
@@ -27,7 +27,7 @@ TTS = dict(
     postnet_chans=6,
     spk_embed_dim=3,
     dropout_rate=0.0,
-)  # noqa: C408
+)
 
 
 def assert_same_values_and_gradients(ours, stock, run, *inputs):

@@ -22,17 +22,20 @@ from tests.commands import ROOT, failed, run, succeeded
         ("--targets mine", "give --data mine=SOURCE"),
         ("--targets cmu_kids", "licensed by the LDC"),
         ("--speed-factors fast", "a factor is"),
+        ("--recipe fixmatch --systems fixmatch", "did you mean fixmatch_"),
+        ("--recipe fixmatch --sweep high", "thresholds from 0 to 1"),
+        ("--recipe fixmatch --unlabelled nowhere", "nowhere does not exist"),
         ("stray", "unexpected argument"),
     ],
 )
 def test_a_bad_option_gives_one_message_before_any_job(tmp_path, arguments, message):
     error = failed(run(ROOT / "run.sh", "--work-dir", "w", *arguments.split(), cwd=tmp_path))
     assert message in error and error.count("\n") == 1
-    assert not (tmp_path / "w/lfmmi/log").exists()
+    assert not any(tmp_path.glob("w/*/log"))
 
 
 @pytest.mark.parametrize(
-    "recipe", sorted(ROOT.glob("egs2/*/lfmmi1/run.sh")), ids=lambda p: p.parts[-3]
+    "recipe", sorted(ROOT.glob("egs2/*/*/run.sh")), ids=lambda p: "/".join(p.parts[-3:-1])
 )
 def test_every_recipe_lists_its_stages_and_options(recipe):
     stages = succeeded(run(recipe, "--list-stages"))
@@ -67,3 +70,23 @@ def test_the_papers_experiment_has_41_trainings(tmp_path):
     given = [f"--data={name}={tmp_path}" for name in ("pfstar", "etlt", "letsread", "chorec")]
     names = trained(tmp_path, "children", "--corpus-dir", tmp_path, *given)
     assert len(set(names)) == 5 + 1 + 5 + 20 + 5 + 5
+
+
+def test_a_sweep_trains_each_variant_on_its_own_prefixes_and_weak_view(tmp_path):
+    options = ["--dry-run", "--work-dir", tmp_path, "--systems=supervised", "--sweep", "0.5 0.9"]
+    output = succeeded(run(ROOT / "egs2/an4/fixmatch1/run.sh", *options))
+    commands = dict(re.findall(r"train\.(\S+)@0\.9: would run.*\n(.*)", output))
+    assert all("threshold=0.9" in command for command in commands.values())
+    read = {
+        k: re.findall(r"an4/(\w+\.text|reconstruction)|exp/(tts)", v) for k, v in commands.items()
+    }
+    assert {name: list(map("".join, found)) for name, found in read.items()} == {
+        "specaug_static_original": ["original.text"],
+        "specaug_static_weak": ["specaug.text"],
+        "specaug_dynamic_original": [],
+        "specaug_dynamic_weak": [],
+        "chain_static_original": ["original.text", "reconstruction"],
+        "chain_static_weak": ["chain.text", "reconstruction"],
+        "chain_dynamic_original": ["tts"],
+        "chain_dynamic_weak": ["tts"],
+    }

@@ -90,3 +90,24 @@ def test_a_users_own_file_is_never_overwritten(chain):
     with pytest.raises(InputError, match=r"would overwrite .*final"):
         chain()
     assert (chain.work / "final").read_text() == "precious"
+
+
+def test_a_job_array_is_one_submission_and_a_rerun_repeats_only_what_failed(chain):
+    work, launcher = chain.work, chain.work.parent / "counting.pl"
+    launcher.write_text(f'#!/bin/sh\necho "$@" >>$0.calls\nexec {TEMPLATE}/utils/run.pl "$@"\n')
+    launcher.chmod(0o755)
+    declarations = [["stage", "1", "Copy"], ["array", "copies"]]
+    for name in "abc":
+        paths = f"in:{work / name}", f"out:{work / name}.copy"
+        declarations.append(["step", f"copy.{name}", str(launcher), "0", "cp", *paths])
+    data = "".join(f"{field}\0" for each in declarations for field in [len(each), *each])
+    runner = Runner(parse_plan(data.encode()), work, 1, 1, cores=2)
+    (work / "a").write_text("a")
+    (work / "c").write_text("c")
+    with pytest.raises(InputError, match=r"(?s)cannot stat.*copy\.b\.log"):
+        runner.run()
+    (work / "b").write_text("b")
+    runner.run()
+    assert [(work / f"{name}.copy").read_text() for name in "abc"] == ["a", "b", "c"]
+    first, second = launcher.with_suffix(".pl.calls").read_text().splitlines()
+    assert "=1:3 " in first and "=1:1 " in second

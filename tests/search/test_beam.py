@@ -54,7 +54,7 @@ def test_a_batch_finds_what_stock_espnet_finds_for_each_utterance(name, settings
     )
     ctc.ctc_lo.bias[0] += 2
     output = decoder.output_layer if name == "transformer" else decoder.output
-    output.bias[EOS] += 1
+    output.bias[EOS] += 1 if options.ctc_weight else -4  # some must end, and not all at once
     memory, lengths = torch.randn(5, 16, WIDTH), torch.tensor([9, 16, 5, 12, 7])
     found = beam_search(decoder, memory, lengths, EOS, options, ctc.log_softmax(memory))
     assert any(len(each.tokens) > 2 for own in found for each in own)

@@ -51,7 +51,7 @@ def test_a_faulty_trainer_option(options, message):
         LfmmiTask.parse([], options.split())
 
 
-@pytest.mark.parametrize("recipe", sorted(p.name for p in (ROOT / "egs2").iterdir() if p.is_dir()))
+@pytest.mark.parametrize("recipe", sorted(p.parent.name for p in ROOT.glob("egs2/*/lfmmi1")))
 def test_every_shipped_config_builds(recipe):
     def config(kind):
         own = ROOT / "egs2" / recipe / "lfmmi1/conf" / f"{kind}.yaml"
@@ -69,8 +69,7 @@ def test_every_shipped_config_builds(recipe):
         LfmmiTask.check(LfmmiTask.parse([config("train"), config(overlay)]), features)
 
 
-def test_our_classes_train_in_stock_espnets_asr_task(monkeypatch):
-    monkeypatch.setattr("nltk.download", lambda *_, **__: False)  # importing the task calls it
+def test_our_classes_train_in_stock_espnets_asr_task():
     espnet_ext.register()
     from espnet2.tasks.asr import ASRTask
 

@@ -1,0 +1,8 @@
+# Laid over train.yaml for every system of stage 10. The paper's best threshold; the rest is ours.
+fixmatch_conf:
+  threshold: 0.7
+  weight: 0.5
+  unlabelled_ratio: 1.0
+optim_conf:
+  lr: 0.001
+max_epoch: 60

@@ -1,0 +1,6 @@
+# shellcheck shell=bash disable=SC2034
+# Downloaded and prepared by espnet_ext/corpora/ljspeech.py.
+variants=(ljspeech)
+can_download=true
+has_lexicon=false
+terms="LJ Speech is in the public domain."
