@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 . "$root/egs2/TEMPLATE/utils/parse_options.sh"
 
 recipes=(lfmmi fixmatch)
-common=(stage stop-stage cores ngpu gpu-jobs dry-run list-stages corpus-dir)
+common=(stage stop-stage cmd-backend cores ngpu gpu-jobs dry-run list-stages corpus-dir)
 recipe=""
 work_dir=$root/work
 options=(recipe work_dir)

@@ -1,6 +1,7 @@
 """A trained model folder as a function from audio to text."""
 
 import os
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +57,8 @@ class Recognizer:
             extra = Path(lexicon) if lexicon else None
             self._transcriber = LfmmiTranscriber(folder, manifest, engine, extra)
         else:
-            from espnet_ext.attention.transcriber import AttentionTranscriber
+            with redirect_stdout(None):  # ESPnet 202511 prints a notice among the transcripts
+                from espnet_ext.attention.transcriber import AttentionTranscriber
 
             self._transcriber = AttentionTranscriber(folder, manifest)
 

@@ -10,18 +10,20 @@ template=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 stage=0
 stop_stage=12
 work_dir=$RECIPE_DIR/work
-cores=$(env -u OMP_NUM_THREADS nproc)
+cmd_backend=local
+cores=""
 ngpu=0
-gpu_jobs=1
+gpu_jobs=""
 dry_run=false
 list_stages=false
-options=(stage stop_stage work_dir cores ngpu gpu_jobs dry_run list_stages)
+options=(stage stop_stage work_dir cmd_backend cores ngpu gpu_jobs dry_run list_stages)
 # shellcheck disable=SC2034  # for the driver
 common_usage="\
   --stage N, --stop-stage N   the first and last stage to run (0 and 12)
   --work-dir DIR              where everything is written
-  --cores N                   CPU cores that the running jobs share (all)
-  --ngpu N, --gpu-jobs N      GPUs for each training (0), and such trainings at once (1)
+  --cmd-backend local|slurm   where the jobs run
+  --cores N                   CPU cores that the running jobs share (all; 32 on Slurm)
+  --ngpu N, --gpu-jobs N      GPUs for each training (0), and such trainings at once (1; 8 on Slurm)
   --list-stages, --dry-run    show the stages, or what would run and why"
 
 # Jobs start in the recipe's folder, as in Kaldi. Paths in options count from where the user is.
@@ -48,6 +50,11 @@ use_configs() {
 
 check_common_options() {
     local name
+    case $cmd_backend in
+    local) : "${cores:=$(env -u OMP_NUM_THREADS nproc)}" "${gpu_jobs:=1}" ;;
+    slurm) : "${cores:=32}" "${gpu_jobs:=8}" ;;
+    *) die "--cmd-backend must be local or slurm, not '$cmd_backend'" ;;
+    esac
     for name in stage stop_stage cores ngpu gpu_jobs; do
         [[ ${!name} =~ ^(0|[1-9][0-9]*)$ ]] || die "--${name//_/-} needs a number, not '${!name}'"
     done

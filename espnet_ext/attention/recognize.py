@@ -1,5 +1,6 @@
 """From features to hypotheses, with the same result for an utterance in any batch."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
 
 MIN_FRAMES = 7  # what ESPnet's convolutional subsampling needs
 _PAUSE_FRAMES = 11
+warnings.filterwarnings("ignore", "`torch.cuda.amp.autocast", FutureWarning, "espnet2")
 
 
 @torch.no_grad()

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from espnet_ext.attention.recognize import encode
+from espnet_ext.config import require
 from espnet_ext.fixmatch.config import FixMatchConfig
 from espnet_ext.nets.packing import valid_mask
 
@@ -36,6 +37,10 @@ class FixMatchModel(ESPnetASRModel):
         super().__init__(**parts)
         self.config, self.narrow_masks = config, config.narrow_masks()
         self.register_buffer("confidence", torch.tensor(config.threshold, dtype=torch.float32))
+        require(
+            config.ctc_consistency != "frames" or not getattr(self.specaug, "tempo", None),
+            "ctc_consistency: frames needs views with the same timing, so no tempo",
+        )
         self.teacher = None
         if config.ema_decay:
             self.teacher = ESPnetASRModel(**copy.deepcopy(parts)).requires_grad_(False)
@@ -126,33 +131,9 @@ class FixMatchModel(ESPnetASRModel):
         accepted = counted & (best.exp() > threshold)
         surprise = -learnt.tokens.gather(2, labels[..., None])[..., 0]
         loss = (1 - self.ctc_weight) * surprise.where(accepted, 0.0).sum()
-        if taught.frames is not None and learnt.frames is not None:
-            if self.config.ctc_consistency == "frames":
-                frames = valid_mask(learnt.lengths, learnt.frames.shape[1]) & has_text[:, None]
-                divergence = functional.kl_div(
-                    learnt.frames, taught.frames, reduction="none", log_target=True
-                )
-                loss = loss + self.ctc_weight * divergence.sum(2).where(frames, 0.0).sum()
-            elif self.config.ctc_consistency != "none":
-                if self.config.ctc_consistency == "labels":
-                    path = taught.frames.argmax(2)
-                    keep = (
-                        valid_mask(taught.lengths, path.shape[1])
-                        & (path != 0)
-                        & (path != functional.pad(path, (1, -1)))
-                    )
-                    text, text_lengths = path[keep], keep.sum(1)
-                else:
-                    text, text_lengths = prefix, prefix_lengths
-                each = functional.ctc_loss(
-                    learnt.frames.transpose(0, 1),
-                    text,
-                    learnt.lengths,
-                    text_lengths,
-                    reduction="none",
-                    zero_infinity=True,
-                )
-                loss = loss + self.ctc_weight * each.where(has_text, 0.0).sum()
+        if self.ctc and self.config.ctc_consistency != "none":
+            each = self._ctc_consistency(taught, learnt, prefix, prefix_lengths)
+            loss = loss + self.ctc_weight * each.where(has_text, 0.0).sum()
         uses = labels.new_zeros(self.vocab_size).index_add(
             0, labels.flatten(), counted.flatten().long()
         )
@@ -162,6 +143,17 @@ class FixMatchModel(ESPnetASRModel):
             "commonest": uses.max() / count,
             "threshold": threshold.clone(),
         }
+
+    def _ctc_consistency(
+        self, taught: _Outputs, learnt: _Outputs, prefix: Tensor, prefix_lengths: Tensor
+    ) -> Tensor:
+        """(U,) losses of the CTC branch."""
+        assert taught.frames is not None and learnt.frames is not None
+        if self.config.ctc_consistency == "frames":
+            divergence = (taught.frames.exp() * (taught.frames - learnt.frames)).sum(2)
+            return divergence.where(valid_mask(learnt.lengths, divergence.shape[1]), 0.0).sum(1)
+        inputs = learnt.frames.transpose(0, 1), prefix, learnt.lengths, prefix_lengths
+        return functional.ctc_loss(*inputs, reduction="none", zero_infinity=True)
 
     def _threshold(self, confidence: Tensor) -> Tensor:
         """Adaptive, it is the labeller's recent mean confidence (FreeMatch; Wang et al., 2023)."""

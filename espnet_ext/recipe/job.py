@@ -49,6 +49,7 @@ class Job:
         self.name = step.array or step.name
         self._started = self._reported = time.monotonic()
         self._bar: tqdm | None = None
+        self._waits = 0
         if log.exists():
             log.replace(log.with_suffix(".log.previous"))
         log.parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +68,11 @@ class Job:
         return self.process.returncode == 0
 
     def show_progress(self) -> None:
+        for line in re.findall(r"waiting in the queue.*\n", _tail(self._launcher_log))[
+            self._waits :
+        ]:
+            self._waits += 1
+            say(f"  {self.name}: {line.strip()}")
         if not (progress := self._progress()):
             return
         done, total = progress
@@ -118,7 +124,8 @@ class Job:
         ours = [index for index, line in enumerate(lines) if line.startswith("error: ")]
         if ours:
             return "\n".join(lines[ours[-1] :][:_TAIL_LINES]).removeprefix("error: ").strip()
-        return "\n".join([_tail(self._launcher_log).strip(), *lines[-_TAIL_LINES:]]).strip()
+        said = _tail(self._launcher_log).strip().splitlines()  # slurm.pl quotes the log too
+        return "\n".join([*said, *(x for x in lines[-_TAIL_LINES:] if x not in said)]).strip()
 
     def _close_bar(self) -> None:
         if self._bar is not None:

@@ -22,6 +22,9 @@ class Task:
 class Request:
     options: dict[str, str]  # keys with underscores
     tasks: list[Task]
+    words: list[str]  # the log and the command, as they were given
+    array: str | None = None  # what stands for the task's number in them
+    first: int = 1
 
     def count(self, key: str, default: int) -> int:
         value = self.options.get(key, str(default))
@@ -50,7 +53,7 @@ def parse_request(arguments: Sequence[str]) -> Request:
         word if re.fullmatch(r"\S+", word) else shlex.quote(word) for word in rest[1:]
     )
     if array is None:
-        return Request(options, [Task(Path(log), command)])
+        return Request(options, [Task(Path(log), command)], rest)
     name, first, last = array[1], int(array[2]), int(array[3] or array[2])
     if not 1 <= first <= last:
         raise InputError(f"{array[0]} is no range; it counts up from 1 or more")
@@ -58,4 +61,4 @@ def parse_request(arguments: Sequence[str]) -> Request:
         raise InputError(f"the log {log} must contain {name}, or all tasks would share it")
     numbers = map(str, range(first, last + 1))
     tasks = [Task(Path(log.replace(name, n)), command.replace(name, n)) for n in numbers]
-    return Request(options, tasks)
+    return Request(options, tasks, rest, name, first)

@@ -17,12 +17,14 @@ _GRACE_SECONDS = 5
 
 
 class _Running:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, keeps_log: bool) -> None:
         self.task, self._started = task, time.monotonic()
         task.log.parent.mkdir(parents=True, exist_ok=True)
         header = "".join(f"# {line}\n" for line in task.command.split("\n"))
-        task.log.write_bytes(os.fsencode(f"{header}# Started at {time.ctime()}\n"))
-        with open(task.log, "ab") as log:
+        if not keeps_log:
+            task.log.write_bytes(b"")
+        with open(task.log, "ab", buffering=0) as log:
+            log.write(os.fsencode(f"{header}# Started at {time.ctime()}\n"))
             # A group of its own, so that a whole pipeline can be stopped.
             self.process = subprocess.Popen(
                 ["bash", "-o", "pipefail", "-c", task.command],
@@ -51,13 +53,14 @@ def run_tasks(request: Request) -> list[_Running]:
     """Return the tasks that failed."""
     threads = request.count("num_threads", 1)
     most = request.count("max_jobs_run", max((os.cpu_count() or 1) // threads, 1))
+    is_requeued = request.options.get("restarts", "0") != "0"  # from slurm.pl
     waiting = list(reversed(request.tasks))
     running: list[_Running] = []
     failed = []
     try:
         while waiting or running:
             while waiting and len(running) < most:
-                running.append(_Running(waiting.pop()))
+                running.append(_Running(waiting.pop(), is_requeued))
             time.sleep(_POLL_SECONDS)
             for each in [each for each in running if each.process.poll() is not None]:
                 running.remove(each)

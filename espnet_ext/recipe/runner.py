@@ -11,8 +11,10 @@ from espnet_ext.errors import InputError
 from espnet_ext.files import files_under
 from espnet_ext.recipe.array_job import ArrayJob
 from espnet_ext.recipe.job import Job, launch_command, say
+from espnet_ext.recipe.launcher import parse_request
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
+from espnet_ext.recipe.run_slurm import SLURM_PL, Submission
 
 _POLL_SECONDS = 0.05
 _MAX_THREADS = 8  # small networks gain nothing from more
@@ -64,6 +66,9 @@ class Runner:
                 stale.append(step)
                 command = launch_command(step, self._log(step), self._threads(step))
                 say(f"    {shlex.join(command)}")
+                if Path(command[0]).resolve() == SLURM_PL:
+                    for _, sbatch in Submission(parse_request(command[1:])).commands():
+                        say(f"    {shlex.join(sbatch)}")
 
     def run(self) -> None:
         self.work_dir.mkdir(parents=True, exist_ok=True)

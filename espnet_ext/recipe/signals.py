@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
@@ -10,6 +12,15 @@ def exit_on_signals() -> None:
     for kind in _STOP_SIGNALS:
         if signal.getsignal(kind) != signal.SIG_IGN:  # nohup's choice stands
             signal.signal(kind, _exit)
+
+
+@contextmanager
+def signals_held_back() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _exit(number: int, _: object) -> None:

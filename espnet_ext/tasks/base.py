@@ -106,8 +106,7 @@ class RecipeTask(AbsTask):
         for key, section in architecture.items():
             if isinstance(section, dict):  # dropout changes no weight's shape
                 architecture[key] = {k: v for k, v in section.items() if "dropout" not in k}
-                prefix = "" if key == "encoder_conf" else f"{key}."
-                settings |= {prefix + k: v for k, v in section.items() if "dropout" in k}
+                settings[f"dropout in {key}"] = {k: v for k, v in section.items() if "dropout" in k}
         claim_folder(Path(args.output_dir), architecture, settings | more, data, args.max_epoch)
 
     @classmethod

@@ -88,7 +88,8 @@ class LfmmiTask(RecipeTask):
         corpora = _corpora(args)
         data = list(itertools.chain(*(corpus.folders("train_sp").values() for corpus in corpora)))
         data += [Path(args.transfer_from)] if args.transfer_from else []
-        cls.claim_output_dir(args, data, corpora={each.name: each.weight for each in corpora})
+        shares = {corpus.name: corpus.weight for corpus in corpora}
+        cls.claim_output_dir(args, data, corpora=shares, dropout=args.encoder_conf.get("dropout"))
         for mode, part in (("train", "train_sp"), ("valid", "dev")):
             cls.set_data(args, mode, *merge_tables(corpora, part))
         weights = cls.fit(args)
