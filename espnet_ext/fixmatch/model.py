@@ -88,17 +88,12 @@ class FixMatchModel(ESPnetASRModel):
         if unlabelled is None:
             return loss, stats, weight
         assert unlabelled_lengths is not None and prefix is not None and prefix_lengths is not None
+        inputs = unlabelled, unlabelled_lengths, prefix, prefix_lengths
         if self.config.weak_view == "none":
-            extra, own, _ = self._labelled_loss(
-                unlabelled, unlabelled_lengths, prefix, prefix_lengths
-            )
+            extra, own, _weight = self._labelled_loss(*inputs)
             more = {"agreement": own["acc"]}
         else:
-            if weak is None:
-                weak = self.narrow_masks(unlabelled, unlabelled_lengths)[0]
-            extra, more = self._consistency(
-                unlabelled, weak, unlabelled_lengths, prefix, prefix_lengths
-            )
+            extra, more = self._consistency(*inputs, weak)
         loss = loss + self.config.weight * extra
         more |= {
             "loss": loss,
@@ -117,8 +112,14 @@ class FixMatchModel(ESPnetASRModel):
         return loss, stats | {"loss": loss.detach()}, weight
 
     def _consistency(
-        self, speech: Tensor, weak: Tensor, lengths: Tensor, prefix: Tensor, prefix_lengths: Tensor
+        self,
+        speech: Tensor,
+        lengths: Tensor,
+        prefix: Tensor,
+        prefix_lengths: Tensor,
+        weak: Tensor | None,
     ) -> tuple[Tensor, Stats]:
+        weak = self.narrow_masks(speech, lengths)[0] if weak is None else weak
         with self.labeller() as labeller:
             taught = _outputs(labeller, weak, lengths, prefix, prefix_lengths)
         learnt = _outputs(self, speech, lengths, prefix, prefix_lengths)

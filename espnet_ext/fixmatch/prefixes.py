@@ -33,10 +33,11 @@ class DynamicPrefixes:
         stream = iter(batches)
         while group := list(itertools.islice(stream, self.model.config.refresh_interval)):
             speech = [unpadded(each["unlabelled"], each["unlabelled_lengths"]) for _, each in group]
-            weak, prefixes = map(iter, self._label(list(itertools.chain(*speech))))
-            for (keys, batch), own in zip(group, speech, strict=True):
-                batch["weak"] = padded([next(weak) for _ in own], _CPU)[0]
-                tokens = [torch.tensor(next(prefixes), dtype=torch.long) for _ in own]
+            weak, prefixes = self._label(list(itertools.chain(*speech)))
+            ends = list(itertools.accumulate(map(len, speech), initial=0))
+            for (keys, batch), (start, end) in zip(group, itertools.pairwise(ends), strict=True):
+                batch["weak"] = padded(weak[start:end], _CPU)[0]
+                tokens = [torch.tensor(each, dtype=torch.long) for each in prefixes[start:end]]
                 batch["prefix"], batch["prefix_lengths"] = padded(tokens, _CPU)
                 yield keys, batch
 

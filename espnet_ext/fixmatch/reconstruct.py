@@ -57,8 +57,8 @@ def _picture(title: str, original: np.ndarray, result: Reconstruction) -> Figure
     scale = {"vmin": original.min(), "vmax": original.max()}
     panels = {
         "original": (original, "mel bin", scale),
-        f"reconstruction ({result.fault or 'accepted'})": (result.frames, "mel bin", scale),
-        "TTS attention": (result.attention, "token", {}),
+        f"reconstruction ({result.fault or 'accepted'})": (result.frames.numpy(), "mel bin", scale),
+        "TTS attention": (result.attention.numpy(), "token", {}),
     }
     for axes, (name, (image, rows, limits)) in zip(figure.subplots(3), panels.items(), strict=True):
         extent = 0, len(original), 0, image.shape[1]

@@ -1,6 +1,7 @@
 """ESPnet's projected BLSTM encoder, with the same weights and a faster pass."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from espnet2.asr.encoder.rnn_encoder import RNNEncoder
@@ -22,7 +23,7 @@ def run_blstm(lstm: nn.LSTM, frames: Tensor, lengths: Tensor) -> Tensor:
     mirrored = (lengths - 1 - time) % len(frames) * len(lengths) + batch
     start = [frames.new_zeros(1, len(lengths), lstm.hidden_size)] * 2
 
-    def one_way(inputs: Tensor, weights: list[nn.Parameter]) -> Tensor:
+    def one_way(inputs: Tensor, weights: list[Any]) -> Tensor:
         keeps_workspace = torch.is_grad_enabled()
         return torch.lstm(inputs, start, weights, True, 1, 0.0, keeps_workspace, False, False)[0]
 

@@ -34,6 +34,7 @@ class Submission:
         self._request, log = request, request.tasks[0].log
         self._folder = (log.parent / "q" / log.name).absolute()
         self._first_tasks: dict[str, int] = {}  # by job id
+        self._reported: set[str] = set()
 
     def commands(self) -> Iterator[tuple[int, list[str]]]:
         """Each array's first task and sbatch line."""
@@ -66,24 +67,23 @@ class Submission:
         """Return the tasks that failed, each with Slurm's account of it."""
         waiting, failed = set(range(len(self._request.tasks))), {}
         started = asked = time.monotonic()
-        reported: set[str] = set()
+        shortest, longest = _QUEUE_POLL_SECONDS
         while waiting := waiting - self._done():
             time.sleep(_FILE_POLL_SECONDS)
             waited = time.monotonic() - started
-            shortest, longest = _QUEUE_POLL_SECONDS
             if time.monotonic() - asked < min(shortest + waited / 20, longest):
                 continue
             asked, states = time.monotonic(), self._states()
-            for task in list(waiting - self._done()) if states is not None else ():
+            if states is None:
+                continue
+            for task in waiting - self._done():
                 state, reason = states.get(task, ("CANCELLED", "no longer in the queue"))
-                if _ENDED.fullmatch(state):
+                if state == "PENDING":
+                    self._report_wait(reason, waited)
+                elif _ENDED.fullmatch(state):
                     waiting.remove(task)
                     if state != "COMPLETED":  # its file may be slow to show on a shared disk
                         failed[task] = state if reason == "None" else f"{state} ({reason})"
-                elif state == "PENDING" and reason not in reported:
-                    if reason not in _ORDINARY_WAITS or waited > _PATIENCE_SECONDS:
-                        reported.add(reason)
-                        print(f"slurm.pl: waiting in the queue: {reason}", file=sys.stderr)
         return failed
 
     def cancel(self) -> None:
@@ -117,6 +117,12 @@ class Submission:
             f'    {shlex.join(request.words)} && touch {folder}/"$task.done"',
         ]
         return "\n".join(lines) + "\n"
+
+    def _report_wait(self, reason: str, waited: float) -> None:
+        is_notable = reason not in _ORDINARY_WAITS or waited > _PATIENCE_SECONDS
+        if is_notable and reason not in self._reported:
+            self._reported.add(reason)
+            print(f"slurm.pl: waiting in the queue: {reason}", file=sys.stderr)
 
     def _done(self) -> set[int]:
         return {int(file.stem) for file in self._folder.glob("*.done")}

@@ -101,7 +101,7 @@ def _keys_and_values(attention: Any, inputs: Tensor) -> Tensor:
 
 def _attend(attention: Any, inputs: Tensor, known: Tensor, valid: Tensor | None = None) -> Tensor:
     queries = attention.q_norm(_heads(attention, attention.linear_q(inputs)))
-    attended = functional.scaled_dot_product_attention(queries, *known.unbind(1), valid)
+    attended = functional.scaled_dot_product_attention(queries, known[:, 0], known[:, 1], valid)
     return attention.linear_out(attended.transpose(1, 2).flatten(2))
 
 
