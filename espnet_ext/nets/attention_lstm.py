@@ -108,11 +108,9 @@ class AttentionLstm:
         for layer, product in enumerate(self._products):
             below = self._dropped(hidden[-1]) if layer else context
             gates = product(torch.cat([below, state.hidden[layer]], 1))
-            gates = gates + (self._biases[layer] if layer else input_gates)
-            admit, forget, _, emit = gates.sigmoid().chunk(4, 1)
-            update = gates[:, 2 * self._size : 3 * self._size].tanh()
-            cell = torch.addcmul(forget * state.cells[layer], admit, update)
-            hidden.append(self._zoned_out(emit * cell.tanh(), state.hidden[layer]))
+            offsets = self._biases[layer].expand_as(gates) if layer else input_gates
+            output, cell = _lstm_cell(gates, offsets.to(gates.dtype), state.cells[layer])
+            hidden.append(self._zoned_out(output, state.hidden[layer]))
             cells.append(self._zoned_out(cell, state.cells[layer]))
         return State(hidden, cells, context, weights)
 
@@ -125,3 +123,12 @@ class AttentionLstm:
         if self._training:
             return old.where(torch.rand_like(new) < self._zoneout, new)
         return new.lerp(old.to(new.dtype), self._zoneout)
+
+
+def _lstm_cell(gates: Tensor, offsets: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    if gates.is_cuda:  # one kernel instead of eight
+        return torch.ops.aten._thnn_fused_lstm_cell(offsets, gates, cell.to(gates.dtype))[:2]
+    gates, size = gates + offsets, cell.shape[1]
+    admit, forget, _, emit = gates.sigmoid().chunk(4, 1)
+    cell = torch.addcmul(forget * cell, admit, gates[:, 2 * size : 3 * size].tanh())
+    return emit * cell.tanh(), cell

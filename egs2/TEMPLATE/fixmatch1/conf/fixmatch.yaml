@@ -2,7 +2,8 @@
 fixmatch_conf:
   threshold: 0.7
   weight: 1.0
-  ctc_consistency: prefix
+  ema_decay: 0.99
+  ctc_consistency: frames
 optim_conf:
   lr: 0.005
-max_epoch: 6
+max_epoch: 5
