@@ -15,6 +15,7 @@ from espnet2.tts.tacotron2.tacotron2 import Tacotron2
 from torch import Tensor
 
 from benchmarks.report import Comparison
+from benchmarks.stock import legacy
 from espnet_ext.attention.batches import padded
 from espnet_ext.attention.network import build_model
 from espnet_ext.attention.recognize import recognize
@@ -22,7 +23,6 @@ from espnet_ext.config import read_yaml
 from espnet_ext.features.log_mel import LogMelFeatures
 from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.search.beam import BeamOptions
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.tokens import TokenConfig
 
 _CONF = Path(__file__).parents[1] / "egs2/ljspeech/fixmatch1/conf"
@@ -86,15 +86,17 @@ def _training(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
 
 @torch.no_grad()
 def _search(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
-    inference: Any = import_offline("espnet2.bin.asr_inference")
     ours, stock = (model.eval() for model in _recognisers(speech[0].device))
     for model in (ours, stock):  # as a trained model's, its outputs are far from even
         model.decoder.output.weight *= 30
         model.ctc.ctc_lo.weight *= 30
     options, eos = BeamOptions(5, 0.3), stock.eos
-    scorers = {"decoder": stock.decoder, "ctc": inference.CTCPrefixScorer(stock.ctc, eos)}
+    scorers = {
+        "decoder": stock.decoder,
+        "ctc": legacy("scorers.ctc").CTCPrefixScorer(stock.ctc, eos),
+    }
     weights = {"decoder": 1 - options.ctc_weight, "ctc": options.ctc_weight}
-    search = inference.BeamSearch(
+    search = legacy("beam_search").BeamSearch(
         scorers, weights, options.beam_size, stock.vocab_size, eos, eos, pre_beam_score_key="full"
     )
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from benchmarks import attention
 from benchmarks.language import make_language
 from benchmarks.report import Comparison, median_seconds
 from espnet_ext.config import read_yaml, require
@@ -30,6 +31,7 @@ def compare() -> Iterator[Comparison]:
     graph = Graph.from_text(compiler.denominator())
     numerators = [compiler.numerator(tuple(words)) for words in sentences[:_BATCH]]
     yield _against_pytorch("large", graph, _share_of_step(graph, numerators))
+    yield from attention.compare("cuda")
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -6,9 +6,9 @@ import torch
 from espnet2.asr.ctc import CTC
 from torch.nn import functional
 
+from benchmarks.stock import legacy
 from espnet_ext.attention.parts import build_decoder
 from espnet_ext.search.beam import BeamOptions, beam_search
-from tests.stock import legacy
 
 SIZE, EOS, WIDTH = 12, 11, 8
 RNN = {"hidden_size": 10, "attention_size": 6}

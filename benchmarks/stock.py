@@ -2,8 +2,9 @@
 
 import importlib
 import importlib.util
+from typing import Any
 
 
-def legacy(name):
+def legacy(name: str) -> Any:
     package = "espnet2.legacy" if importlib.util.find_spec("espnet2.legacy") else "espnet"
     return importlib.import_module(f"{package}.nets.{name}")
