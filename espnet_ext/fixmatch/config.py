@@ -23,7 +23,7 @@ class FixMatchConfig:
     weight: float = 1.0
     unlabelled_ratio: float = 1.0
     ema_decay: float = 0.0
-    ctc_consistency: Literal["none", "frames", "prefix"] = "none"
+    ctc_consistency: bool = False
     weak_specaug: dict[str, Any] = field(default_factory=dict)
     search: dict[str, Any] = field(default_factory=dict)
 

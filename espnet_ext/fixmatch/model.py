@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from espnet_ext.attention.recognize import encode
-from espnet_ext.config import require
 from espnet_ext.fixmatch.config import FixMatchConfig
 from espnet_ext.nets.packing import valid_mask
 
@@ -37,10 +36,6 @@ class FixMatchModel(ESPnetASRModel):
         super().__init__(**parts)
         self.config, self.narrow_masks = config, config.narrow_masks()
         self.register_buffer("confidence", torch.tensor(config.threshold, dtype=torch.float32))
-        require(
-            config.ctc_consistency != "frames" or not getattr(self.specaug, "tempo", None),
-            "ctc_consistency: frames needs views with the same timing, so no tempo",
-        )
         self.teacher = None
         if config.ema_decay:
             self.teacher = ESPnetASRModel(**copy.deepcopy(parts)).requires_grad_(False)
@@ -130,11 +125,15 @@ class FixMatchModel(ESPnetASRModel):
         best, labels = taught.tokens.max(2)
         threshold = self._threshold((best.exp() * counted).sum() / count)
         accepted = counted & (best.exp() > threshold)
-        surprise = -learnt.tokens.gather(2, labels[..., None])[..., 0]
-        loss = (1 - self.ctc_weight) * surprise.where(accepted, 0.0).sum()
-        if self.ctc and self.config.ctc_consistency != "none":
-            each = self._ctc_consistency(taught, learnt, prefix, prefix_lengths)
-            loss = loss + self.ctc_weight * each.where(has_text, 0.0).sum()
+        ctc_loss = best.new_zeros(())
+        if self.ctc and self.config.ctc_consistency:
+            # A decoder that is fed a wrong prefix still trusts it. The CTC branch only listens.
+            heard = (-_ctc_losses(taught, prefix, prefix_lengths) / (prefix_lengths + 1)).exp()
+            is_heard = has_text & (heard > threshold)
+            accepted &= is_heard[:, None]
+            ctc_loss = _ctc_losses(learnt, prefix, prefix_lengths).where(is_heard, 0.0).sum()
+        surprise = -learnt.tokens.gather(2, labels[..., None])[..., 0].where(accepted, 0.0).sum()
+        loss = (1 - self.ctc_weight) * surprise + self.ctc_weight * ctc_loss
         uses = labels.new_zeros(self.vocab_size).index_add(
             0, labels.flatten(), counted.flatten().long()
         )
@@ -144,17 +143,6 @@ class FixMatchModel(ESPnetASRModel):
             "commonest": uses.max() / count,
             "threshold": threshold.clone(),
         }
-
-    def _ctc_consistency(
-        self, taught: _Outputs, learnt: _Outputs, prefix: Tensor, prefix_lengths: Tensor
-    ) -> Tensor:
-        """(U,) losses of the CTC branch."""
-        assert taught.frames is not None and learnt.frames is not None
-        if self.config.ctc_consistency == "frames":
-            divergence = (taught.frames.exp() * (taught.frames - learnt.frames)).sum(2)
-            return divergence.where(valid_mask(learnt.lengths, divergence.shape[1]), 0.0).sum(1)
-        inputs = learnt.frames.transpose(0, 1), prefix, learnt.lengths, prefix_lengths
-        return functional.ctc_loss(*inputs, reduction="none", zero_infinity=True)
 
     def _threshold(self, confidence: Tensor) -> Tensor:
         """Adaptive, it is the labeller's recent mean confidence (FreeMatch; Wang et al., 2023)."""
@@ -171,3 +159,12 @@ def _outputs(
     logits = model.decoder(memory, lengths, fed, prefix_lengths + 1)[0]
     frames = model.ctc.log_softmax(memory).float() if model.ctc else None
     return _Outputs(logits.float().log_softmax(2), frames, lengths)
+
+
+def _ctc_losses(outputs: _Outputs, text: Tensor, text_lengths: Tensor) -> Tensor:
+    """(B,). Text that cannot fit has an infinite loss, or 0 where a gradient must stay finite."""
+    assert outputs.frames is not None
+    inputs = outputs.frames.transpose(0, 1), text, outputs.lengths, text_lengths
+    return functional.ctc_loss(
+        *inputs, reduction="none", zero_infinity=outputs.frames.requires_grad
+    )

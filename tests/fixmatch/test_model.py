@@ -86,16 +86,15 @@ def test_the_loss_is_the_papers_token_by_token(batch):
 
 
 @pytest.mark.parametrize("kind", LAYOUTS)
-@pytest.mark.parametrize("ctc_consistency", ["frames", "prefix"])
-def test_any_network_learns_from_both_branches_and_leaves_the_batch_alone(
-    batch, kind, ctc_consistency
-):
-    model = new_model(kind, SpectralAugment(), 0.4, threshold=1.0, ctc_consistency=ctc_consistency)
+@pytest.mark.parametrize("threshold", [0.0, 1.0])
+def test_any_network_learns_from_both_branches_and_leaves_the_batch_alone(batch, kind, threshold):
+    model = new_model(kind, SpectralAugment(), 0.4, threshold=threshold, ctc_consistency=True)
     del batch["weak"]
     before = {name: value.clone() for name, value in batch.items()}
     loss, stats, _ = model(**batch)
     loss.backward()
-    assert stats["accepted"] == 0 and stats["loss_unlabelled"] > 0 and model.training
+    assert stats["accepted"] == 1 - threshold and model.training
+    assert (stats["loss_unlabelled"] > 0) == (threshold == 0)
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
     torch.testing.assert_close(batch, before)
 
@@ -129,3 +128,11 @@ def test_an_adaptive_threshold_finds_the_models_confidence(batch):
     with torch.no_grad():
         accepted = [model(**batch)[1]["accepted"] for _ in range(250)]
     assert accepted[0] == 0 < accepted[-1] < 1
+
+
+def test_a_prefix_that_the_ctc_branch_does_not_hear_teaches_nothing(batch):
+    model = new_model(ctc_weight=0.5, threshold=0.0, ctc_consistency=True)
+    batch["unlabelled_lengths"][0] = 8  # two frames for four tokens
+    loss, stats, _ = model(**batch)
+    loss.backward()
+    assert stats["accepted"] == 3 / 8 and model.ctc.ctc_lo.weight.grad.isfinite().all()

@@ -43,7 +43,7 @@ batch_bins: 600
 num_iters_per_epoch: 200
 """,
     "fixmatch": """
-fixmatch_conf: {ema_decay: 0.9, ctc_consistency: frames,
+fixmatch_conf: {ema_decay: 0.9, ctc_consistency: true,
                 weak_specaug: {freq_width: 1, time_width: 1}}
 optim_conf: {lr: 2e-3}
 num_iters_per_epoch: 6

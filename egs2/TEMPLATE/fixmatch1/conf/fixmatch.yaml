@@ -3,7 +3,7 @@ fixmatch_conf:
   threshold: 0.7
   weight: 1.0
   ema_decay: 0.99
-  ctc_consistency: frames
+  ctc_consistency: true
 optim_conf:
   lr: 0.005
 max_epoch: 5
