@@ -45,7 +45,7 @@ class Packing:
         Returns the (S, length + 2) rows that the strips read, and the (N,) place of each frame
         among the S * length outputs.
         """
-        widened = Packing(self.lengths + 2)
+        widened = Packing(self.lengths + 2 * (self.lengths > 0))
         rows = self.rows_at(widened.owner, widened.time[:, None] - 1)[:, 0]
         rows = torch.cat([rows, rows.new_zeros(-(len(rows) - 2) % length)])
         return rows.unfold(0, length + 2, length), widened.starts[self.owner] + self.time

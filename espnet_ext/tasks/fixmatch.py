@@ -99,16 +99,11 @@ class FixMatchTask(LabelledTask):
         model = _new_model(args, tokenizer, features)
         if args.init_from:
             base = AsrNetwork.load(Path(args.init_from))
-            shapes = (
-                {k: v.shape for k, v in each.state_dict().items()}
-                for each in (base.model, _network(args).model)
-            )
             require(
-                (base.tokenizer.tokens, base.features, next(shapes))
-                == (tokenizer.tokens, features, next(shapes)),
+                _outline(base) == _outline(_network(args)),
                 f"{args.init_from} has other tokens, features or layers than this config",
             )
-            model.load_state_dict(base.model.state_dict(), strict=False)
+            model.load_state_dict(base.model.state_dict(), strict=False)  # all but the teacher
             model.update_teacher(0.0)
         return model
 
@@ -204,9 +199,16 @@ def _network(args: argparse.Namespace) -> AsrNetwork:
     return AsrNetwork.build(vars(args), *_tokens_and_features(args))
 
 
+def _outline(network: AsrNetwork) -> tuple[object, ...]:
+    shapes = {name: value.shape for name, value in network.model.state_dict().items()}
+    return network.tokenizer.tokens, network.features, shapes
+
+
 def _new_model(
     args: argparse.Namespace, tokenizer: Tokenizer, features: LogMelFeatures
 ) -> FixMatchModel:
+    # It copies embeddings between vocabularies, and nothing at all on a mistyped name.
+    require(not args.init_param, "init_param is not checked by ESPnet; use init_from")
     specaug = args.specaug and build(
         _specaugs.get_class(args.specaug),
         args.specaug_conf,

@@ -33,3 +33,13 @@ def test_vtlp_moves_a_formant_as_a_shorter_vocal_tract_would(factor):
         <= 1
     )
     assert warp.sum(0) == pytest.approx(1, abs=1e-5)
+
+
+def test_tempo_resamples_time_alike_in_all_views():
+    ramp, lengths = torch.arange(100.0).expand(50, 100)[..., None], torch.full((50,), 80)
+    augment = SpectralAugment(freq_masks=0, time_masks_per_second=0, tempo=[0.8, 1.25])
+    output, new_lengths = augment(ramp, lengths, views=2)
+    assert 64 <= new_lengths.min() < 70 < 90 < new_lengths.max() <= 100
+    assert torch.equal(*output.chunk(2))
+    for frames, length in zip(output[..., 0], new_lengths):
+        assert (frames[:length] - torch.arange(length) * 80 / length).abs().max() < 2

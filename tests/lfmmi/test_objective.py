@@ -73,3 +73,32 @@ def test_long_audio_in_chunks_and_in_company_gives_the_same_scores(monkeypatch):
         monkeypatch.setattr(network_module, "_CHUNK_FRAMES", chunk)
         for actual, wanted in zip(network.scores(utterances, "a"), whole, strict=True):
             torch.testing.assert_close(actual, wanted, atol=1e-4, rtol=0)
+
+
+def test_consistency_adds_the_divergence_between_two_views_of_each_utterance():
+    network, corpus = random_network(["a", "b"]), torch.tensor([[1], [0], [1]])
+    for head in network.heads:
+        torch.nn.init.normal_(head.xent_output.weight)
+    views, lengths = torch.randn(2, 3, 30, 8), torch.tensor([30, 14, 22])
+    graphs = tables([truth.chain_graph([0, 1, 2])] * 3)
+
+    def total(weight):
+        def specaug(speech, lengths, count):
+            return views.flatten(0, 1), lengths.repeat(count)
+
+        model = LfmmiModel(
+            network, [DEN] * 2, [1, 1], Objective(consistency_weight=weight), specaug
+        )
+        loss, _, frames = model(views[0], lengths, *graphs, corpus)  # the network is in eval mode
+        return (loss * frames).item()
+
+    def posteriors(view, index):
+        encoded, packing = network.encoder.encode_packed(
+            views[view, index, : lengths[index]], Packing(lengths[index, None])
+        )
+        head = network.heads[corpus[index]]
+        return torch.distributions.Categorical(logits=head.xent_output(head(encoded, packing)))
+
+    pairs = [(posteriors(view, i), posteriors(1 - view, i)) for view in (0, 1) for i in range(3)]
+    wanted = sum(torch.distributions.kl_divergence(*pair).sum() for pair in pairs).item()
+    assert total(3.0) - total(1.0) == pytest.approx(2 * wanted, rel=1e-3)

@@ -57,6 +57,6 @@ def test_every_fourth_update_pulls_towards_semi_orthogonal():
 
 @pytest.mark.parametrize("length", [1, 4, 64])
 def test_strips_show_each_frame_its_neighbours(length):
-    packing = Packing(torch.tensor([1, 70, 2, 9]))
+    packing = Packing(torch.tensor([0, 1, 70, 0, 2, 9]))
     rows, kept = packing.strips(length)
     assert torch.equal(rows.unfold(1, 3, 1).flatten(0, 1)[kept], packing.neighbours(-1, 0, 1))

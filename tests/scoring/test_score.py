@@ -76,3 +76,13 @@ def test_names_stay_text_in_tables():
     row |= {"system": "mono", "test_set": "test", "wer_interval": [0, 2]}
     text = "\n".join(results_markdown([row | {"wer_by_speaker": {"<script>": 1.0, "a|b": None}}]))
     assert r"\<script\>" in text and r"a\|b" in text
+
+
+def test_a_sweep_is_a_grid_of_variants_and_values():
+    row = dict.fromkeys(["wer", "cer", "unseen_words", "dev_cer", "ctc_weight"], 1.0)
+    row |= dict.fromkeys(["utterances", "words", "substitutions", "deletions", "insertions"], 9)
+    row |= {"system": "supervised", "test_set": "test", "cer_interval": [0, 2]}
+    names = ["a@0.5", "b@0.5", "a@0.9", "b@0.9"]
+    swept = [row | {"system": name, "cer": 10 + index} for index, name in enumerate(names)]
+    text = " ".join("\n".join(results_markdown([row, *swept], "cer")).split())
+    assert "| variant | 0.5 | 0.9 |" in text and "| b | 11.0 (1.0) | 13.0 (1.0) |" in text

@@ -55,6 +55,9 @@ check_fixmatch_options() {
     one_of "$prefix_from" weak original || die "--prefix-from must be weak or original"
     for name in $sweep; do is_share "$name" || die "--sweep takes thresholds from 0 to 1, not '$name'"; done
     is_share "$labelled_share" || die "--labelled-share must be from 0 to 1"
+    if one_of oracle "${system_list[@]}" && [[ $labelled_share == 1* ]]; then
+        die "oracle needs transcripts to withhold; lower --labelled-share, or leave it out of --systems"
+    fi
     [[ $seed =~ ^[0-9]+$ ]] || die "--seed needs a number"
     [[ $max_seconds =~ ^[0-9]+$ ]] || die "--max-seconds needs a whole number"
     if [[ -n $unlabelled ]]; then existing unlabelled --unlabelled; fi
