@@ -141,6 +141,7 @@ def _fault(cut: DataCut, part: str, max_seconds: float) -> str | None:
         return f"{source} is missing, empty or not audio"
     if cut.end > cut.recording.duration + 1e-3 or cut.duration <= 0:
         return f"it lies outside {source}, which lasts {cut.recording.duration:.2f} s"
+    max_seconds = MAX_TRAINING_SECONDS if part == "dev" else max_seconds
     if not _is_test(part) and not MIN_SECONDS <= cut.duration <= max_seconds:
         limits = f"{MIN_SECONDS} to {max_seconds:g} s"
         return f"it lasts {cut.duration:.2f} s, and training takes {limits}"

@@ -6,4 +6,5 @@ export RECIPE_DIR
 exec "$RECIPE_DIR/../../TEMPLATE/fixmatch1/fixmatch.sh" \
     --target asterisk_fr \
     --labelled-share 0.5 \
+    --max-seconds 10 \
     "$@"
