@@ -31,7 +31,7 @@ from espnet_ext.tasks.lfmmi import LfmmiTask
 from espnet_ext.training.collate import collate
 
 _BATCH, _BATCHES, _FRAMES = 16, 30, 330  # Kaldi needs one length within a batch
-_PAPER_BATCHES = 16
+_PAPER_BATCHES = 8
 _PAPER_CONFIG = Path(__file__).parents[1] / "egs2/children/lfmmi1/conf/train.yaml"
 _MAX_TEST_UTTERANCES = 200
 _BEAM = 12.0

@@ -9,7 +9,8 @@ from pathlib import Path
 from lhotse.cut.data import DataCut
 from lhotse.utils import fastcopy
 
-from espnet_ext.data.manifests import cut_audio, find_parts, read_cuts, write_cuts
+from espnet_ext.data.checks import MAX_TRAINING_SECONDS, checked, is_test
+from espnet_ext.data.manifests import find_parts, read_cuts, write_cuts
 from espnet_ext.data.splits import (
     hold_out,
     keep_labelled,
@@ -20,12 +21,10 @@ from espnet_ext.data.splits import (
 from espnet_ext.data.tables import write_table
 from espnet_ext.data.unlabelled import audio_only, without_audio_of
 from espnet_ext.errors import InputError, examples
-from espnet_ext.progress import note, warn, with_progress
+from espnet_ext.progress import note, warn
 from espnet_ext.text.normalize import split_words
 
 HELD_OUT_SHARE = 0.1
-MIN_SECONDS = 0.1
-MAX_TRAINING_SECONDS = 120.0  # a numerator's memory grows with the square of the length
 
 
 @dataclass(frozen=True)
@@ -55,26 +54,24 @@ def prepare_corpus(
     """Write a folder for each of train, dev, test*, and train_sp with the perturbed copies."""
     parts = {name: read_cuts(path) for name, path in find_parts(manifests).items()}
     audio = parts.pop("unlabelled", [])
-    if unused := [name for name in parts if name not in ("train", "dev") and not _is_test(name)]:
+    if unused := [name for name in parts if name not in ("train", "dev") and not is_test(name)]:
         warn(f"only train, dev and test* are used, not {examples(unused)}")
     if "train" not in parts:
         raise InputError(f"{manifests} has no train part, only: {examples(parts)}")
     parts = {
-        name: _checked(name, cuts, max_seconds)
-        for name, cuts in parts.items()
-        if name not in unused
+        name: checked(name, cuts, max_seconds) for name, cuts in parts.items() if name not in unused
     }
-    if is_target and not any(map(_is_test, parts)):
+    if is_target and not any(map(is_test, parts)):
         parts["train"], parts["test"] = hold_out(parts["train"], HELD_OUT_SHARE)
     if "dev" not in parts:
         parts["train"], parts["dev"] = hold_out(parts["train"], HELD_OUT_SHARE)
-        tested = (cut for name in filter(_is_test, parts) for cut in parts[name])
+        tested = (cut for name in filter(is_test, parts) for cut in parts[name])
         parts["dev"] = without_sentences_of(tested, parts["dev"]) or parts["dev"]
     if empty := [name for name, cuts in parts.items() if not cuts]:
         raise InputError(f"{manifests}: too few usable utterances; {examples(empty)} is empty")
     if unlabelled:
         _add_unlabelled(parts, audio, unlabelled, max_seconds)
-    for name in filter(_is_test, parts):
+    for name in filter(is_test, parts):
         for source in sorted(parts.keys() & {"train", "unlabelled"}):
             _report_overlap(name, parts[name], source, parts[source])
     note(", ".join(f"{name} {_size(cuts)}" for name, cuts in sorted(parts.items())))
@@ -98,7 +95,7 @@ def _add_unlabelled(
     for path in find_parts(wanted.manifests).values() if wanted.manifests else ():
         audio = audio + read_cuts(path)
     held_out = [cut for name, cuts in parts.items() if name != "train" for cut in cuts]
-    audio = without_audio_of(held_out, _checked("unlabelled", audio, max_seconds))
+    audio = without_audio_of(held_out, checked("unlabelled", audio, max_seconds))
     parts["train"], rest = keep_labelled(parts["train"], wanted.labelled_share)
     parts["unlabelled"] = rest + audio
     ids = Counter(cut.id for cut in parts["unlabelled"])
@@ -112,44 +109,8 @@ def _text(cut: DataCut) -> str:
     return " ".join(split_words(cut.supervisions[0].text))
 
 
-def _is_test(name: str) -> bool:
-    return name.startswith("test")
-
-
 def _size(cuts: list[DataCut]) -> str:
     return f"{len(cuts)} utterances ({sum(cut.duration for cut in cuts) / 60:.1f} min)"
-
-
-def _checked(part: str, cuts: list[DataCut], max_seconds: float) -> list[DataCut]:
-    """Leave faulty utterances out, except from a test set, where that would flatter the score."""
-    found = ((cut.id, _fault(cut, part, max_seconds)) for cut in with_progress(cuts, len(cuts)))
-    faults = {key: f"{key}: {fault}" for key, fault in found if fault}
-    listing = "\n".join(faults.values())
-    if faults and _is_test(part):
-        raise InputError(f"mend or remove {len(faults)} utterances of {part}:\n{listing}")
-    if faults:
-        print(listing)
-        warn(f"{len(faults)} utterances are left out of {part}: {examples(faults.values(), 2)}")
-    return [cut for cut in cuts if cut.id not in faults]
-
-
-def _fault(cut: DataCut, part: str, max_seconds: float) -> str | None:
-    source = cut.recording.sources[0].source
-    if cut.supervisions[0].text is None and part != "unlabelled":
-        return "it has no transcript"
-    if cut.recording.num_samples == 0:
-        return f"{source} is missing, empty or not audio"
-    if cut.end > cut.recording.duration + 1e-3 or cut.duration <= 0:
-        return f"it lies outside {source}, which lasts {cut.recording.duration:.2f} s"
-    max_seconds = MAX_TRAINING_SECONDS if part == "dev" else max_seconds
-    if not _is_test(part) and not MIN_SECONDS <= cut.duration <= max_seconds:
-        limits = f"{MIN_SECONDS} to {max_seconds:g} s"
-        return f"it lasts {cut.duration:.2f} s, and training takes {limits}"
-    try:
-        cut_audio(cut, cut.sampling_rate)
-    except InputError as error:
-        return " ".join(str(error).split())[:300]
-    return None
 
 
 def _report_overlap(name: str, test: list[DataCut], source: str, train: list[DataCut]) -> None:

@@ -1,6 +1,8 @@
 """Unlabelled speech: audio alone, none of which is in a dev or test set."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from lhotse import SupervisionSegment
@@ -20,20 +22,17 @@ def audio_only(cut: DataCut) -> DataCut:
 
 def without_audio_of(held_out: Iterable[DataCut], cuts: list[DataCut]) -> list[DataCut]:
     """Leave out what overlaps a `held_out` utterance, in the same file or in a copy of it."""
-    by_length: dict[int, list[DataCut]] = {}
+    content = cache(lambda path: file_digest(Path(path)))
+    lengths, spans = set(), defaultdict(list)
     for cut in held_out:
-        by_length.setdefault(cut.recording.num_samples, []).append(cut)
-    digests: dict[str, str] = {}
-
-    def content(cut: DataCut) -> str:
-        path = cut.recording.sources[0].source
-        return digests.get(path) or digests.setdefault(path, file_digest(Path(path)))
+        lengths.add(cut.recording.num_samples)
+        spans[content(cut.recording.sources[0].source)].append((cut.start, cut.end))
 
     def is_held_out(cut: DataCut) -> bool:
-        return any(
-            cut.start < other.end and other.start < cut.end and content(cut) == content(other)
-            for other in by_length.get(cut.recording.num_samples, ())
-        )
+        if cut.recording.num_samples not in lengths:  # so most files need not be read
+            return False
+        same_file = spans.get(content(cut.recording.sources[0].source), ())
+        return any(cut.start < end and start < cut.end for start, end in same_file)
 
     leaked = {cut.id for cut in cuts if is_held_out(cut)}
     if leaked:

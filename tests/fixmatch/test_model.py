@@ -136,3 +136,10 @@ def test_a_prefix_that_the_ctc_branch_does_not_hear_teaches_nothing(batch):
     loss, stats, _ = model(**batch)
     loss.backward()
     assert stats["accepted"] == 3 / 8 and model.ctc.ctc_lo.weight.grad.isfinite().all()
+
+
+@pytest.mark.parametrize("weak_view", ["none", "specaug"])
+def test_a_batch_without_any_prefix_has_a_finite_loss(batch, weak_view):
+    batch |= {"prefix": batch["prefix"][:, :0], "prefix_lengths": 0 * batch["prefix_lengths"]}
+    model = new_model(ctc_weight=0.5, weak_view=weak_view, ctc_consistency=True)
+    assert model(**batch)[0].isfinite()

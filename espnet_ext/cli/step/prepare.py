@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import FOLDER, PATH
-from espnet_ext.data.prepare import MAX_TRAINING_SECONDS, UnlabelledSpeech, prepare_corpus
+from espnet_ext.data.checks import MAX_TRAINING_SECONDS
+from espnet_ext.data.prepare import UnlabelledSpeech, prepare_corpus
 
 _FACTOR = click.FloatRange(0.5, 2)
 
