@@ -1,5 +1,5 @@
-# Laid over train.yaml for transfer.
+# Laid over train.yaml for transfer. More epochs raise the dev WER.
 transfer_conf:
   lr_factor: 0.25
   keep_head: true
-max_epoch: 4
+max_epoch: 1

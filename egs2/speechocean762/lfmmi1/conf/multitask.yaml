@@ -1,3 +1,3 @@
-# With adapt.yaml, the children are seen as often as by the monolingual model.
+# Laid over train.yaml for the multi-task model.
 batch_size: 24
 max_epoch: 12
