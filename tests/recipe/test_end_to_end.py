@@ -185,7 +185,8 @@ def test_alignment_finds_the_times_and_doubts_a_misread_word(model):
     assert [phone.label for phone in alignment.phones] == list("BAKDIOKIODA")
     np.testing.assert_allclose([word[1:3] for word in alignment.words], times, atol=0.13)
     confidences = [word.confidence for word in recognizer.align(samples, "bak kad ki oda").words]
-    assert confidences[1] < 0.5 < min(word.confidence for word in alignment.words)
+    assert min(word.confidence for word in alignment.words) > 0.5
+    assert confidences[1] < 0.75 * alignment.words[1].confidence
 
 
 def test_align_writes_ctm_and_textgrids_that_praat_tools_read(model, tmp_path):
