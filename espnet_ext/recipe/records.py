@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from espnet_ext.errors import examples
 from espnet_ext.files import file_digest, files_under, read_json, read_lines, write_json
 from espnet_ext.recipe.plan import Step
 
@@ -76,5 +77,6 @@ class Records:
 
 
 def _difference(old: list[str], new: list[str]) -> str:
-    was, now = ([each for each in a if each not in b] for a, b in ((old, new), (new, old)))
-    return f"was: {shlex.join(was) or 'none'}; now: {shlex.join(now) or 'none'}"
+    only = ([each for each in a if each not in b] for a, b in ((old, new), (new, old)))
+    was, now = (examples(map(shlex.quote, words), 3) or "none" for words in only)
+    return f"was: {was}; now: {now}"
