@@ -1,7 +1,7 @@
 """Decoding a corpus's test sets, with the CTC weight chosen on its dev set."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
-from espnet_ext.data.tables import read_transcripts, write_table
+from espnet_ext.data.tables import read_transcripts, sample_keys, write_table
 from espnet_ext.files import write_json
 from espnet_ext.progress import note, with_progress
 from espnet_ext.scoring.error_rates import Score, error_rate
@@ -32,9 +32,12 @@ class AttentionDecodeConfig:
 
 
 def transcribe_archive(
-    network: AsrNetwork, features: Mapping[str, np.ndarray], options: BeamOptions
+    network: AsrNetwork,
+    features: Mapping[str, np.ndarray],
+    options: BeamOptions,
+    view: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> dict[str, str]:
-    texts = network.transcribe(features.values(), options)
+    texts = network.transcribe(map(view, features.values()), options)
     return dict(zip(features, with_progress(texts, len(features)), strict=True))
 
 
@@ -44,7 +47,7 @@ def decode_corpus(
     """Write <test set>/text, and search.json with the options of the lowest dev CER."""
     shutil.rmtree(output, ignore_errors=True)
     references, dev = read_transcripts(data / "dev/text"), read_archive(dump / "dev/feats.scp")
-    keys = list(references)[:: -(-len(references) // _MAX_TUNING_UTTERANCES)]
+    keys = sample_keys(references, _MAX_TUNING_UTTERANCES)
     trials = []
     for options in config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]:
         texts = network.transcribe((dev[key] for key in keys), options)

@@ -29,3 +29,8 @@ def read_transcripts(path: Path) -> dict[str, list[str]]:
 
 def write_table(path: Path, table: Mapping[str, object]) -> None:
     write_lines(path, (f"{key} {table[key]}".rstrip() for key in sorted(table)))
+
+
+def sample_keys(table: Mapping[str, object], most: int) -> list[str]:
+    """At most `most` ids, evenly spread, and so over all speakers."""
+    return list(table)[:: -(-len(table) // most)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
-from espnet_ext.data.tables import read_transcripts, write_table
+from espnet_ext.data.tables import read_transcripts, sample_keys, write_table
 from espnet_ext.files import write_json
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
@@ -76,7 +76,7 @@ def _try_on_dev(
     scorer: CorpusScorer, data: Path, decoder: WordDecoder, candidates: list[SearchOptions]
 ) -> dict[SearchOptions, float]:
     transcripts = read_transcripts(data / "dev" / "text")
-    keys = list(transcripts)[:: -(-len(transcripts) // _MAX_TUNING_UTTERANCES)]
+    keys = sample_keys(transcripts, _MAX_TUNING_UTTERANCES)
     references, scores = [transcripts[key] for key in keys], list(scorer("dev", keys))
     trials = {}
     for options in with_progress(candidates, len(candidates)):

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+from espnet_ext.progress import notices
 from espnet_ext.recipe.job import Job, for_launcher, job_words, launcher_of
 from espnet_ext.recipe.plan import Step
 
@@ -48,6 +49,6 @@ class ArrayJob(Job):
         return [
             f"{step.name}: {line}"
             for step, log in self._logs.items()
-            for line in log.read_text(errors="replace").splitlines()
+            for line in notices(log.read_text(errors="replace"))
             if line.startswith("warning: ")
         ]

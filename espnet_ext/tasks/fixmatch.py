@@ -67,7 +67,7 @@ class FixMatchTask(LabelledTask):
     trainer = FixMatchTrainer
     class_choices_list = (_specaugs,)
     architecture_keys = LAYOUT_KEYS[:-1]
-    path_keys = ("data", "dump", *_FOLDERS, "unlabelled_data_path_and_name_and_type")
+    path_keys = ("data", "dump", *_FOLDERS)
     per_class_weights = re.compile(r"decoder\.(embed|output)|ctc_lo|gvec")
 
     @classmethod

@@ -3,10 +3,7 @@
 from espnet2.tasks import abs_task
 
 from espnet_ext.features.augment import SpectralAugment
-from espnet_ext.fixmatch.augment import SpeechChainAugment
-from espnet_ext.nets.blstm import BlstmEncoder
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
-from espnet_ext.nets.lstm_decoder import AttentionLstmDecoder
 from espnet_ext.tasks.offline import import_offline
 from espnet_ext.training.muon import Muon
 from espnet_ext.training.schedule import WarmupDecay
@@ -17,7 +14,12 @@ SPECAUGS = {"spectral_augment": SpectralAugment}
 
 def register() -> None:
     """Make our names valid in stock ESPnet's ASR task. Call it before a parser is built."""
-    asr = import_offline("espnet2.tasks.asr")  # slow, and our own tasks do without it
+    # Every task imports this module, and LF-MMI's needs none of these.
+    from espnet_ext.fixmatch.augment import SpeechChainAugment
+    from espnet_ext.nets.blstm import BlstmEncoder
+    from espnet_ext.nets.lstm_decoder import AttentionLstmDecoder
+
+    asr = import_offline("espnet2.tasks.asr")
     asr.encoder_choices.classes.update(ENCODERS, blstm=BlstmEncoder)
     asr.decoder_choices.classes.update(attention_lstm=AttentionLstmDecoder)
     asr.specaug_choices.classes.update(SPECAUGS, speech_chain=SpeechChainAugment)

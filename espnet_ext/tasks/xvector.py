@@ -8,7 +8,7 @@ from typing import Any
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.config import build
-from espnet_ext.data.tables import read_table
+from espnet_ext.data.tables import read_table, sample_keys
 from espnet_ext.features.log_mel import LogMelFeatures
 from espnet_ext.fixmatch.xvector import XvectorModel, XvectorNetwork
 from espnet_ext.tasks.labelled import PARTS, LabelledTask
@@ -51,8 +51,8 @@ class XvectorTask(LabelledTask):
         tables = {"speech": speech, "speaker": ("text_int", _speakers(args))}
         cls.set_data(args, "train", tables, shapes)
         # The dev set's speakers are no classes, so a sample of the training set stands in.
-        sample = list(shapes.items())[:: -(-len(shapes) // _VALID_UTTERANCES)]
-        cls.set_data(args, "valid", tables, dict(sample))
+        sample = {key: shapes[key] for key in sample_keys(shapes, _VALID_UTTERANCES)}
+        cls.set_data(args, "valid", tables, sample)
         weights, model = cls.fit(args), cls.build_model(args)
         model.load_state_dict(weights)
         model.network.save(network_dir)

@@ -4,13 +4,14 @@ import click
 import numpy as np
 import torch
 
+from espnet_ext.attention.decode import transcribe_archive
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.cli.options import FILE, FOLDER, PATH, device_option
 from espnet_ext.config import build, read_yaml
 from espnet_ext.data.archives import read_archive
 from espnet_ext.data.tables import write_table
 from espnet_ext.fixmatch.config import FixMatchConfig
-from espnet_ext.progress import note, with_progress
+from espnet_ext.progress import note
 
 
 @click.command()
@@ -32,9 +33,7 @@ def command(
             return frames
         return masks(torch.tensor(frames)[None], torch.tensor([len(frames)]))[0][0].numpy()
 
-    found = AsrNetwork.load(network, device).transcribe(
-        map(view, features.values()), settings.beam_options()
-    )
-    texts = dict(zip(features, with_progress(found, len(features)), strict=True))
+    base = AsrNetwork.load(network, device)
+    texts = transcribe_archive(base, features, settings.beam_options(), view)
     write_table(output, texts)
     note(f"{sum(not text for text in texts.values())} of {len(texts)} transcripts are empty")
