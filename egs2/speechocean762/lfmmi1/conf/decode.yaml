@@ -1,4 +1,4 @@
-# Around the dev set's best over a dozen models. A wider choice would fit the noise of its 720 words.
+# Around the dev set's best over a dozen models. A wider choice would fit the noise of its 600 words.
 lm_weights: [1.0, 1.1, 1.2]
 word_penalties: [0, 1]
 beam: 13
