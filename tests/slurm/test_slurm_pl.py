@@ -133,8 +133,9 @@ def test_a_requeued_job_keeps_its_log(folder):
     (job,) = queued()
     succeeded(run("scontrol", "requeue", job))
     wait_for(lambda: run("squeue", "-h", "-o", "%T").stdout == "PENDING\n")
+    time.sleep(2)  # a node refuses the job within the second in which it revoked its credential
     succeeded(run("scontrol", "update", f"JobId={job}", "StartTime=now"))
-    assert launcher.wait(60) == 0
+    assert launcher.wait(60) == 0, launcher.stderr.read()
     log = (folder / "log").read_text()
     assert "last-2" in log and log.count("# Started") == 2
 
