@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Train and score each method on Asterisk's prompts. The first run creates .venv.
-#   ./run.sh [--recipe lfmmi|fixmatch] [--stage 0] [--stop-stage 12] [--work-dir DIR] [recipe options]
+#   ./run.sh [--recipe lfmmi|fixmatch|st_transfer] [--stage 0] [--stop-stage 12] [--work-dir DIR] [recipe options]
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=egs2/TEMPLATE/utils/parse_options.sh
 . "$root/egs2/TEMPLATE/utils/parse_options.sh"
 
-recipes=(lfmmi fixmatch)
-common=(stage stop-stage cmd-backend cores ngpu gpu-jobs dry-run list-stages corpus-dir)
+recipes=(lfmmi fixmatch st_transfer)
+common=(stage stop-stage cmd-backend cores ngpu gpu-jobs num-nodes mixed-precision nj dry-run list-stages corpus-dir)
 recipe=""
 work_dir=$root/work
 options=(recipe work_dir)
@@ -38,3 +38,11 @@ for recipe in "${recipes[@]}"; do
     "$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe" "${rest[@]}" &
     wait $!
 done
+
+summary=("${recipes[@]/#/"$work_dir"/}")
+# shellcheck source=egs2/TEMPLATE/path.sh
+. "$root/egs2/TEMPLATE/path.sh"
+if [[ ! " ${rest[*]} " =~ \ --(dry[-_]run|list[-_]stages|stop[-_]stage[\ =]([0-9]|1[01]))\  ]]; then
+    printf '\n== summary, after %d min %d s ==\n' $((SECONDS / 60)) $((SECONDS % 60))
+    espnet-ext step summary "${summary[@]}"
+fi

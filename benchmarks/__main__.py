@@ -6,8 +6,8 @@ import click
 
 from espnet_ext.errors import InputError
 
-_DEFAULT = ("lfmmi", "attention")
-_NAMES = (*_DEFAULT, "gpu", "kaldi")
+_DEFAULT = ("lfmmi", "attention", "translation")
+_NAMES = (*_DEFAULT, "gpu", "kaldi", "scale")
 
 
 @click.command()

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 from espnet_ext.errors import InputError
 
 
-def _raw_lines(path: Path) -> Iterator[str]:
+def raw_lines(path: Path) -> Iterator[str]:
     opener = gzip.open if path.suffix == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
@@ -25,12 +26,12 @@ def _raw_lines(path: Path) -> Iterator[str]:
 
 
 def read_text(path: Path) -> str:
-    return "".join(_raw_lines(path))
+    return "".join(raw_lines(path))
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Yield (line number, stripped line) for each non-blank line of a UTF-8 file, or its .gz."""
-    for number, line in enumerate(_raw_lines(path), 1):
+    for number, line in enumerate(raw_lines(path), 1):
         if stripped := line.strip():
             yield number, stripped
 
@@ -45,6 +46,19 @@ def replacing(path: Path) -> Iterator[Path]:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[None]:
+    """Refuse a folder that holds anything, and leave nothing in it if the block fails."""
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path} is not an empty folder; name a new one")
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        shutil.rmtree(path, ignore_errors=True)
+        raise
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

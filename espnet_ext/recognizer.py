@@ -1,6 +1,7 @@
 """A trained model folder as a function from audio to text."""
 
 import os
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 
 from espnet_ext.config import require
 from espnet_ext.data.audio import read_audio, resample
+from espnet_ext.data.time_marks import Span
 from espnet_ext.model_folder import read_manifest
 from espnet_ext.text.normalize import split_words
 
@@ -23,7 +25,10 @@ _MIN_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Transcript:
+    """`spans` has each word's `start`, `end` and `confidence`, if `times` were asked for."""
+
     words: list[str]
+    spans: list[Span] | None = None
 
     @property
     def text(self) -> str:
@@ -46,21 +51,23 @@ class Recognizer:
         model_dir: str | os.PathLike[str],
         engine: str = "native",
         lexicon: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
     ) -> None:
         self._folder = folder = Path(model_dir)
         manifest = read_manifest(folder)
+        require(device == "cpu" or torch.cuda.is_available(), "torch finds no GPU")
         self._transcriber: Any
         # Each method's imports take a second or more, so only the model's own are made.
         if manifest["method"] == "lfmmi":
             from espnet_ext.lfmmi.transcriber import LfmmiTranscriber
 
             extra = Path(lexicon) if lexicon else None
-            self._transcriber = LfmmiTranscriber(folder, manifest, engine, extra)
+            self._transcriber = LfmmiTranscriber(folder, manifest, engine, extra, device)
         else:
             with redirect_stdout(None):  # ESPnet 202511 prints a notice among the transcripts
                 from espnet_ext.attention.transcriber import AttentionTranscriber
 
-            self._transcriber = AttentionTranscriber(folder, manifest)
+            self._transcriber = AttentionTranscriber(folder, manifest, device)
 
     @property
     def sample_rate(self) -> int:
@@ -72,12 +79,25 @@ class Recognizer:
             f"{self._folder} is an attention model, and only LF-MMI models align",
         )
 
-    def __call__(self, audio: Audio, sample_rate: int | None = None) -> Transcript:
+    def __call__(
+        self, audio: Audio, sample_rate: int | None = None, times: bool = False
+    ) -> Transcript:
         """`audio` is a file, or (N,) or (N, channels) samples: floats in [-1, 1], or int16.
 
         `sample_rate` is that of the samples, and defaults to the model's.
         """
-        return Transcript(self._transcriber(self._checked_samples(audio, sample_rate)))
+        return self.batch([audio], sample_rate, times)[0]
+
+    def batch(
+        self, audios: Sequence[Audio], sample_rate: int | None = None, times: bool = False
+    ) -> list[Transcript]:
+        """The same as a call for each, but faster."""
+        recordings = [self._checked_samples(audio, sample_rate) for audio in audios]
+        if not times:
+            return list(map(Transcript, self._transcriber.words(recordings)))
+        return [
+            Transcript([x.label for x in own], own) for own in self._transcriber.spans(recordings)
+        ]
 
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> "Alignment":
         """The times and confidences of the words of `text`, and of their phones."""
@@ -94,7 +114,8 @@ class Recognizer:
             return read_audio(Path(audio), self.sample_rate)
         samples = audio.numpy(force=True) if isinstance(audio, torch.Tensor) else np.asarray(audio)
         require(samples.dtype == np.int16 or samples.dtype.kind == "f", "give floats or int16")
-        samples = samples.astype(np.float32) / (32768 if samples.dtype == np.int16 else 1)
+        samples = samples / np.float32(32768) if samples.dtype == np.int16 else samples
+        samples = samples.astype(np.float32, copy=False)
         if samples.ndim == 2:  # soundfile puts channels last, torchaudio first
             samples = (
                 samples.mean(int(np.argmin(samples.shape))) if samples.size else samples.ravel()

@@ -3,4 +3,5 @@
 variants=(an4)
 can_download=true
 has_lexicon=true
+spoken=en
 terms="Carnegie Mellon University publishes AN4 at github.com/cmusphinx/an4."

@@ -3,4 +3,5 @@
 variants=(cmu_kids)
 can_download=false
 has_lexicon=false
+spoken=en
 terms="CMU Kids is licensed by the LDC, as LDC97S63."

@@ -3,4 +3,5 @@
 variants=(cslu_kids)
 can_download=false
 has_lexicon=false
+spoken=en
 terms="CSLU Kids is licensed by the LDC, as LDC2007S18."

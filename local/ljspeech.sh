@@ -3,4 +3,5 @@
 variants=(ljspeech)
 can_download=true
 has_lexicon=false
+spoken=en
 terms="LJ Speech is in the public domain."

@@ -3,4 +3,5 @@
 variants=(speechocean762_child speechocean762_adult)
 can_download=true
 has_lexicon=true
+spoken=en
 terms="speechocean762 is resource 101 at OpenSLR."

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# tests/run.sh [PYTEST ARGUMENTS]        all tests, in .venv
-# tests/run.sh --k2 [PYTEST ARGUMENTS]   the engines against the real k2, in .venv-k2
-# tests/run.sh --slurm [PYTEST ARGUMENTS]   slurm.pl on a real Slurm, which must be installed
+# tests/run.sh [LANE] [PYTEST ARGUMENTS]: all tests, or those of a slow lane. docs/architecture.md
+# says what --k2, --slurm, --peers, --package and --other-espnet run and need.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
@@ -9,11 +8,19 @@ tools/make_venv.sh
 # shellcheck source=egs2/TEMPLATE/path.sh
 . egs2/TEMPLATE/path.sh
 
-if [[ ${1:-} == --k2 ]]; then
+case ${1:-} in
+--k2)
     k2_python=$(tools/make_k2_venv.sh)
     "$k2_python" -c "import k2" # so that this lane cannot pass by skipping
     exec "$k2_python" -m pytest tests/lfmmi/test_likelihood.py tests/lfmmi/test_k2_search.py \
         -k "not triton" "${@:2}"
-fi
-if [[ ${1:-} == --slurm ]]; then exec python -m pytest tests/slurm "${@:2}"; fi
-exec python -m pytest "$@"
+    ;;
+--slurm | --peers | --package) exec python -m pytest "tests/${1#--}" "${@:2}" ;;
+--other-espnet)
+    version=$(python -c 'import sys; print("3.12" if sys.version_info < (3, 12) else "3.11")')
+    PYTHON=$(tools/find_python.sh "$version")
+    export PYTHON ESPNET_EXT_VENV=$root/.venv-$version
+    exec tests/run.sh tests/tasks tests/search tests/nets tests/fixmatch tests/training "${@:2}"
+    ;;
+*) exec python -m pytest "$@" ;;
+esac

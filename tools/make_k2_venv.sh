@@ -7,21 +7,10 @@ venv=$root/.venv-k2
 wanted=$(cksum <"${BASH_SOURCE[0]}")
 uv() { "${ESPNET_EXT_VENV:-$root/.venv}/bin/python" -m uv "$@"; }
 
-find_python() {
-    uv python find --no-project 3.9 2>/dev/null && return
-    compgen -G "${PYENV_ROOT:-$HOME/.pyenv}/versions/3.9.*/bin/python" | tail -n 1 | grep . && return
-    if command -v micromamba >/dev/null; then
-        micromamba create --yes --quiet --prefix "$venv-python" --channel conda-forge python=3.9 >&2
-        echo "$venv-python/bin/python"
-    else
-        echo 3.9 # uv downloads one
-    fi
-}
-
 if [[ ! -f $venv/.installed || $(<"$venv/.installed") != "$wanted" ]]; then
     "$root/tools/make_venv.sh"
     echo "Installing k2 into $venv (about 3 GB)" >&2
-    uv venv --quiet --clear --no-project --python "$(find_python)" "$venv"
+    uv venv --quiet --clear --no-project --python "$("$root/tools/find_python.sh" 3.9)" "$venv"
     uv pip install --quiet --python "$venv/bin/python" \
         torch==1.13.1 "numpy<2" numba==0.60.0 graphviz pip pytest
     # All of k2's wheels claim to suit any Python 3. The hash picks the one built for 3.9.

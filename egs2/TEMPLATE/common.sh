@@ -14,16 +14,23 @@ cmd_backend=local
 cores=""
 ngpu=0
 gpu_jobs=""
+num_nodes=1
+mixed_precision=false
+nj=1
 dry_run=false
 list_stages=false
-options=(stage stop_stage work_dir cmd_backend cores ngpu gpu_jobs dry_run list_stages)
+options=(stage stop_stage work_dir cmd_backend cores ngpu gpu_jobs num_nodes mixed_precision nj)
+options+=(dry_run list_stages)
 # shellcheck disable=SC2034  # for the driver
 common_usage="\
   --stage N, --stop-stage N   the first and last stage to run (0 and 12)
   --work-dir DIR              where everything is written
   --cmd-backend local|slurm   where the jobs run
   --cores N                   CPU cores that the running jobs share (all; 32 on Slurm)
-  --ngpu N, --gpu-jobs N      GPUs for each training (0), and such trainings at once (1; 8 on Slurm)
+  --ngpu N, --gpu-jobs N      a training's GPUs on each node (0), and such trainings at once (1; 8 on Slurm)
+  --num-nodes N               nodes for each training, on Slurm (1)
+  --mixed-precision           on GPUs
+  --nj N                      jobs for each corpus's features and translations (1)
   --list-stages, --dry-run    show the stages, or what would run and why"
 
 # Jobs start in the recipe's folder, as in Kaldi. Paths in options count from where the user is.
@@ -37,10 +44,11 @@ existing() {
     [[ -e $path ]] || die "$2: $path does not exist"
 }
 
+# shellcheck disable=SC2034  # data.sh reads system_name
 # use_configs SYSTEM KIND...: each KIND_config is the recipe's file, or else the template's.
 use_configs() {
     local kind
-    config_kinds=("${@:2}")
+    system_name=$1 config_kinds=("${@:2}")
     for kind in "${config_kinds[@]}"; do
         printf -v "${kind}_config" %s "$RECIPE_DIR/conf/$kind.yaml"
         [[ -f $RECIPE_DIR/conf/$kind.yaml ]] || printf -v "${kind}_config" %s "$template/$1/conf/$kind.yaml"
@@ -55,10 +63,11 @@ check_common_options() {
     slurm) : "${cores:=32}" "${gpu_jobs:=8}" ;;
     *) die "--cmd-backend must be local or slurm, not '$cmd_backend'" ;;
     esac
-    for name in stage stop_stage cores ngpu gpu_jobs; do
+    for name in stage stop_stage cores ngpu gpu_jobs num_nodes nj; do
         [[ ${!name} =~ ^(0|[1-9][0-9]*)$ ]] || die "--${name//_/-} needs a number, not '${!name}'"
     done
-    ((ngpu <= 1)) || die "--ngpu must be 0 or 1"
+    ((num_nodes > 0 && nj > 0)) || die "--num-nodes and --nj count from 1"
+    if $mixed_precision && ((ngpu == 0)); then die "--mixed-precision needs --ngpu"; fi
     [[ -n $work_dir ]] || die "--work-dir needs a folder"
     work_dir=$(absolute "$work_dir")
     for name in "${config_kinds[@]}"; do existing "${name}_config" "--$name-config"; done
@@ -67,6 +76,7 @@ check_common_options() {
     . ./path.sh
     # shellcheck source=egs2/TEMPLATE/cmd.sh
     . ./cmd.sh
+    ((num_nodes == 1)) || [[ $cuda_cmd == *slurm.pl* ]] || die "--num-nodes needs --cmd-backend slurm"
 }
 
 # The format of the plan is described in espnet_ext/recipe/plan.py.
@@ -76,7 +86,30 @@ begin_stage() { declare_in_plan stage "$@"; }
 
 # step NAME LAUNCHER COMMAND...: one job, with its own log and record.
 step() { declare_in_plan step "$1" "$2" 0 "${@:3}"; }
-training() { declare_in_plan training "$1" "$2" "$ngpu" "${@:3}"; }
+
+# training NAME COMMAND...: one of ESPnet's, on all its GPUs and nodes.
+training() {
+    local launcher=$cuda_cmd command=("${@:2}")
+    if $mixed_precision; then command+=(--use_amp true); fi
+    if ((num_nodes > 1)); then # as espnet2.bin.launch has it
+        launcher+=" --num-nodes $num_nodes"
+        command=(srun --export=ALL --whole --kill-on-bad-exit=1 "${command[@]}" --dist_launcher slurm)
+    fi
+    declare_in_plan training "$1" "$launcher" "$ngpu" "${command[@]}"
+}
+
+# inference NAME LAUNCHER COMMAND...: a long pass of a network, on one GPU if the run has any.
+inference() {
+    local device=cpu
+    ((ngpu == 0)) || device=cuda
+    declare_in_plan training "$1" "$2" $((ngpu > 0)) "${@:3}" --device "$device"
+}
+
+# declare_results OPTION...
+declare_results() {
+    step results run.pl espnet-ext step results "$@" \
+        "out:$work_dir/exp/results.json" "out:$work_dir/exp/RESULTS.md" "out:$work_dir/exp/report.html"
+}
 
 # in_array NAME: the steps that follow are submitted as one job array, until `in_array ''`.
 in_array() { declare_in_plan array "$1"; }
@@ -85,7 +118,7 @@ run_plan() {
     local mode=run
     if $dry_run; then mode=dry-run; fi
     if $list_stages; then mode=list-stages; fi
-    "$ESPNET_EXT_ROOT/tools/make_venv.sh"
+    [[ -n ${ESPNET_EXT_INSTALLED:-} ]] || "$ESPNET_EXT_ROOT/tools/make_venv.sh"
     # exec, so that a signal sent to the recipe reaches the process that owns the jobs.
     exec espnet-ext step run-plan --mode "$mode" --work-dir "$work_dir" --cores "$cores" \
         --gpu-jobs "$gpu_jobs" --stage "$stage" --stop-stage "$stop_stage" \

@@ -7,12 +7,16 @@
 
 declare -A corpus_dir=() data=() pitch_factors=() manifests=()
 speed_factors="0.9 1.0 1.1"
-options+=(corpus_dir data speed_factors)
-prepare_flags=()
+normalize=false
+size_to_data=false
+options+=(corpus_dir data speed_factors normalize size_to_data)
+prepare_flags=() target_flags=()
 # shellcheck disable=SC2034
 data_usage="\
   --corpus-dir [PROVIDER=]DIR a corpus that is already on disk, so that it is not downloaded
-  --data CORPUS=SOURCE        your own corpus: Kaldi directories or Lhotse manifests
+  --data CORPUS=SOURCE        your own: a CSV or TSV file, an audio folder, Kaldi directories or manifests
+  --normalize true|false      put transcripts in lower case, without punctuation or [tags]
+  --size-to-data true|false   lay conf/sizes.yaml over the shipped training config
   --speed-factors \"F...\"      speed perturbation (0.9 1.0 1.1)"
 
 # provider_of CORPUS prints nothing if there is none.
@@ -120,8 +124,36 @@ declare_preparation() {
         flags=("${prepare_flags[@]}")
         for factor in $speed_factors; do flags+=(--speed "$factor"); done
         for factor in ${pitch_factors[$corpus]:-}; do flags+=(--pitch "$factor"); done
-        if one_of "$corpus" "$@"; then flags+=(--target); fi
+        if one_of "$corpus" "$@"; then flags+=(--target "${target_flags[@]}"); fi
+        if $normalize; then flags+=(--normalize); fi
         step "prepare.$corpus" "$train_cmd" espnet-ext step prepare "${flags[@]}" \
             "in:${manifests[$corpus]}" "listed:${manifests[$corpus]}/audio_files" "out:$work_dir/data/$corpus"
     done
+}
+
+# declare_features NAME CORPUS STEP WORD...: with --nj, as an array whose parts are then joined.
+declare_features() {
+    local job parts=() dump=$work_dir/dump/$2
+    local command=(espnet-ext step "$3" "in:$features_config" "in:$work_dir/data/$2" "${@:4}")
+    command+=("listed:${manifests[$2]}/audio_files")
+    if ((nj == 1)); then
+        step "$1" "$train_cmd" "${command[@]}" "out:$dump"
+        return
+    fi
+    in_array features
+    for ((job = 1; job <= nj; job++)); do
+        parts+=("$work_dir/dump_parts/$2/$job")
+        step "$1.$job" "$train_cmd" "${command[@]}" "out:${parts[-1]}" --shard "$job" "$nj"
+    done
+    in_array ''
+    step "$1" "$train_cmd" espnet-ext step join-dumps "${parts[@]/#/in:}" "out:$dump"
+}
+
+# declare_sizing CORPUS... replaces train_config, unless it is the user's own.
+declare_sizing() {
+    local folders=("${@/#/in:"$work_dir"/data/}")
+    if ! $size_to_data || ! cmp -s "$train_config" "$template/$system_name/conf/train.yaml"; then return; fi
+    step size_config run.pl espnet-ext step size-config "in:$train_config" "in:$sizes_config" \
+        "${folders[@]}" "out:$work_dir/conf/train.yaml"
+    train_config=$work_dir/conf/train.yaml
 }

@@ -26,10 +26,14 @@ def in_windows(items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator
 
 
 def by_length(
-    lengths: Sequence[int], device: torch.device, least: int = 1, cpu_frames: int = 12_000
+    lengths: Sequence[int],
+    device: torch.device,
+    least: int = 1,
+    cpu_frames: int = 12_000,
+    gpu_frames: int = 100_000,
 ) -> Iterator[list[int]]:
-    """Batches of indices, of `cpu_frames` with their padding. Those below `least` are left out."""
-    budget = 100_000 if device.type == "cuda" else cpu_frames
+    """Batches of indices, of so many frames with their padding. Those below `least` are left out."""
+    budget = gpu_frames if device.type == "cuda" else cpu_frames
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     order = [index for index in order if lengths[index] >= least]
     start = 0

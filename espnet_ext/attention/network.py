@@ -20,7 +20,7 @@ from espnet_ext.config import build, require
 from espnet_ext.errors import InputError
 from espnet_ext.features.log_mel import LogMelFeatures
 from espnet_ext.files import read_json, replacing, write_json
-from espnet_ext.search.beam import BeamOptions
+from espnet_ext.search.beam import BeamOptions, Hypothesis
 from espnet_ext.text.tokens import Tokenizer
 
 LAYOUT_KEYS = ("encoder", "encoder_conf", "decoder", "decoder_conf", "model_conf")
@@ -79,14 +79,20 @@ class AsrNetwork:
             torch.save(weights, file)
 
     def transcribe(self, utterances: Iterable[np.ndarray], options: BeamOptions) -> Iterator[str]:
-        """(T, D) features -> text. Long utterances are cut at pauses."""
+        """(T, D) features -> text."""
+        for pieces in self.search(utterances, options):
+            yield " ".join(filter(None, (self.tokenizer.decode(best.tokens) for _, best in pieces)))
+
+    def search(
+        self, utterances: Iterable[np.ndarray], options: BeamOptions
+    ) -> Iterator[list[tuple[Tensor, Hypothesis]]]:
+        """Long utterances are cut at pauses. Gives each piece's frames and best hypothesis."""
         longest = round(MAX_PIECE_SECONDS * self.features.frames_per_second)
         for window in in_windows(utterances, len):
             pieces = [split_at_pauses(torch.tensor(each), longest) for each in window]
             found = iter(recognize(self.model, [one for own in pieces for one in own], options))
             for own in pieces:
-                texts = [self.tokenizer.decode(next(found)[0].tokens) for _ in own]
-                yield " ".join(filter(None, texts))
+                yield [(frames, next(found)[0]) for frames in own]
 
 
 def build_model(

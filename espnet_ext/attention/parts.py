@@ -9,8 +9,15 @@ from torch import nn
 from espnet_ext.config import build, require
 from espnet_ext.errors import InputError, unknown_name
 
-OWN_ENCODERS = {"blstm": "espnet_ext.nets.blstm:BlstmEncoder"}
-OWN_DECODERS = {"attention_lstm": "espnet_ext.nets.lstm_decoder:AttentionLstmDecoder"}
+OWN_ENCODERS = {
+    "berard": "espnet_ext.nets.berard:BerardEncoder",
+    "blstm": "espnet_ext.nets.blstm:BlstmEncoder",
+    "cnn_tdnnf": "espnet_ext.nets.cnn_tdnnf:CnnTdnnfEncoder",
+}
+OWN_DECODERS = {
+    "attention_lstm": "espnet_ext.nets.lstm_decoder:AttentionLstmDecoder",
+    "berard": "espnet_ext.nets.berard:BerardDecoder",
+}
 # Those that read features. The others wrap pretrained models, and would load files that they name.
 _STOCK_ENCODERS = {
     "branchformer": "BranchformerEncoder",

@@ -27,9 +27,13 @@ class LazyGroup(click.Group):
 
 
 _COMMANDS = {
+    "new-recipe": "Copy a recipe to a folder of your own.",
+    "check-data": "List every fault of a data source.",
+    "import-data": "Write a data source as Lhotse manifests and a Kaldi directory.",
     "transcribe": "Turn audio into text with a trained model.",
     "align": "Find the times and confidences of a transcript's words and phones.",
     "score": "Compare hypotheses with references: WER and CER.",
+    "python": "Run Python with our classes registered in stock ESPnet.",
     "doctor": "Check versions, devices and engines.",
     "install-k2": "Install the build of k2 that fits the installed torch.",
     "step": "Run one step of a recipe.",

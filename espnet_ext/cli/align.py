@@ -1,13 +1,12 @@
 from pathlib import Path
-from urllib.parse import quote
 
 import click
 
 import espnet_ext
-from espnet_ext.cli.each_utterance import for_each_utterance
+from espnet_ext.cli.each_utterance import file_for, reading
 from espnet_ext.cli.options import FILE, PATH
-from espnet_ext.data.sources import Utterance
 from espnet_ext.data.time_marks import ctm_lines, textgrid_lines
+from espnet_ext.data.utterance import Utterance
 from espnet_ext.errors import InputError
 from espnet_ext.files import write_lines
 
@@ -23,14 +22,14 @@ def command(
 ) -> None:
     """Print the times and confidences of the words in SOURCE's transcripts, as CTM.
 
-    SOURCE is a Kaldi directory, Lhotse manifests, or audio with a .txt or .lab beside each file.
+    SOURCE is any data source, such as audio with a .txt or .lab beside each file.
     Times count from the start of the utterance.
     """
     recognizer = espnet_ext.Recognizer(model, lexicon=lexicon)
     recognizer.require_alignment()
 
     def align(utterance: Utterance) -> None:
-        if (text := utterance.text()) is None:
+        if (text := utterance.text) is None:
             raise InputError("it has no transcript")
         samples = utterance.read(recognizer.sample_rate)
         alignment = recognizer.align(samples, text)
@@ -38,7 +37,9 @@ def command(
             click.echo(line)
         if textgrid:
             lines = textgrid_lines(alignment._asdict(), len(samples) / recognizer.sample_rate)
-            name = "".join(quote(c, safe="") if c in "/%" else c for c in utterance.id)
-            write_lines(textgrid / f"{name}.TextGrid", lines)
+            write_lines(file_for(utterance.id, textgrid, ".TextGrid"), lines)
 
-    for_each_utterance([source], align)
+    with reading([source]) as inputs:
+        for utterance in inputs.utterances:
+            with inputs.going_on_after(utterance):
+                align(utterance)

@@ -1,24 +1,64 @@
 """Applying a command to many utterances, so that one bad file does not cost the others."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
+import numpy as np
 
-from espnet_ext.data.sources import Utterance, find_utterances
+from espnet_ext.data.sources import read_source
+from espnet_ext.data.utterance import Source, Utterance
 from espnet_ext.errors import InputError, examples
 
+_BATCH_SECONDS = 600
 
-def for_each_utterance(inputs: Sequence[Path], action: Callable[[Utterance], None]) -> None:
-    failed = []
-    with tempfile.TemporaryDirectory() as pipe_output:
-        utterances = find_utterances(inputs, Path(pipe_output))
-        for utterance in utterances:
-            try:
-                action(utterance)
-            except (InputError, FileNotFoundError, PermissionError) as error:
-                click.echo(f"{utterance.id}: {error}", err=True)
-                failed.append(utterance.id)
-    if failed:
-        raise InputError(f"{len(failed)} of {len(utterances)} inputs failed: {examples(failed)}")
+
+class Inputs:
+    def __init__(self, source: Source) -> None:
+        self.utterances, self.failures = source.utterances, len(source.faults)
+        self.total = len(source.utterances) + len(source.faults)
+        for fault in source.faults:
+            click.echo(fault.message, err=True)
+
+    @contextmanager
+    def going_on_after(self, utterance: Utterance) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            click.echo(f"{utterance.id}: {error}", err=True)
+            self.failures += 1
+
+    def batches(self, rate: int) -> Iterator[dict[str, np.ndarray]]:
+        """The samples by id, of some minutes of speech at a time."""
+        batch, size = {}, 0
+        for each in self.utterances:
+            with self.going_on_after(each):
+                samples = each.read(rate)
+                if not np.isfinite(samples).all():
+                    raise InputError(f"{each.path} has samples that are not numbers")
+                batch[each.id], size = samples, size + len(samples)
+            if size >= _BATCH_SECONDS * rate:
+                yield batch
+                batch, size = {}, 0
+        yield batch
+
+
+@contextmanager
+def reading(paths: Sequence[Path]) -> Iterator[Inputs]:
+    """Fails at the end if any input did."""
+    with tempfile.TemporaryDirectory() as pipes:
+        source = Source.joined(read_source(x, Path(pipes, str(n))) for n, x in enumerate(paths))
+        if repeats := [key for key, n in Counter(x.id for x in source.utterances).items() if n > 1]:
+            raise InputError(
+                f"several inputs have the id {examples(repeats)}; rename or separate them"
+            )
+        yield (inputs := Inputs(source))
+    if inputs.failures:
+        raise InputError(f"{inputs.failures} of {inputs.total} inputs failed")
+
+
+def file_for(utterance_id: str, folder: Path, suffix: str) -> Path:
+    return folder / (utterance_id.replace("%", "%25").replace("/", "%2F") + suffix)

@@ -14,3 +14,7 @@ engine_option = click.option(
     "--engine", type=click.Choice(ENGINES), default="native", show_default=True
 )
 device_option = click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
+shard_option = click.option("--shard", type=(int, int), default=(1, 1), metavar="NUMBER COUNT")
+changes_option = click.option(
+    "--set", "changes", type=(str, str), multiple=True, metavar="KEY VALUE"
+)

@@ -1,26 +1,59 @@
+import json
 from pathlib import Path
 
 import click
 
 import espnet_ext
-from espnet_ext.cli.each_utterance import for_each_utterance
-from espnet_ext.cli.options import PATH, engine_option
-from espnet_ext.data.sources import Utterance
+from espnet_ext.cli.each_utterance import file_for, reading
+from espnet_ext.cli.options import PATH, device_option, engine_option
+from espnet_ext.config import require
+from espnet_ext.data.time_marks import Span, ctm_lines, srt_lines
+from espnet_ext.files import write_lines
 
 
 @click.command()
 @click.argument("model", type=PATH)
-@click.argument("inputs", type=PATH, nargs=-1, required=True)
+@click.argument("paths", metavar="INPUT...", type=PATH, nargs=-1, required=True)
+@click.option("--format", "form", type=click.Choice(["text", "json", "ctm", "srt"]), default="text")
+@click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<id>.<format> instead.")
 @engine_option
-def command(model: Path, inputs: tuple[Path, ...], engine: str) -> None:
-    """Print an `id text` line for each utterance of INPUTS.
+@device_option
+def command(
+    model: Path,
+    paths: tuple[Path, ...],
+    form: str,
+    output_dir: Path | None,
+    engine: str,
+    device: str,
+) -> None:
+    """Print an `id text` line for each utterance, or its words with times and confidences.
 
-    An input is an audio file, a folder of them, a Kaldi directory or Lhotse manifests.
+    An input is an audio file, a folder of them, a CSV or TSV file, a Kaldi directory or Lhotse
+    manifests.
     """
-    recognizer = espnet_ext.Recognizer(model, engine)
+    with reading(paths) as inputs:
+        require(
+            form != "srt" or bool(output_dir) or len(inputs.utterances) < 2,
+            "subtitles for several inputs need --output-dir",
+        )
+        recognizer = espnet_ext.Recognizer(model, engine, device=device)
+        for batch in inputs.batches(recognizer.sample_rate):
+            found = recognizer.batch(list(batch.values()), times=form != "text")
+            for key, transcript in zip(batch, found, strict=True):
+                lines = _lines(form, key, transcript.text, transcript.spans or [])
+                if output_dir:
+                    write_lines(file_for(key, output_dir, f".{form}"), lines)
+                elif lines:
+                    click.echo("\n".join(lines))
 
-    def transcribe(utterance: Utterance) -> None:
-        words = recognizer(utterance.read(recognizer.sample_rate)).words
-        click.echo(" ".join([utterance.id, *words]))
 
-    for_each_utterance(inputs, transcribe)
+def _lines(form: str, key: str, text: str, spans: list[Span]) -> list[str]:
+    if form == "json":
+        names = "word", "start", "end", "confidence"
+        words = [
+            dict(zip(names, [x.label, *(round(n, 3) for n in x[1:])], strict=True)) for x in spans
+        ]
+        return [json.dumps({"id": key, "text": text, "words": words}, ensure_ascii=False)]
+    if form == "text":
+        return [f"{key} {text}".rstrip()]
+    return list(ctm_lines(key, spans) if form == "ctm" else srt_lines(spans))

@@ -7,6 +7,7 @@ from pathlib import Path
 from espnet_ext.corpora.download import fetch_debian_packages, fetch_tarball
 from espnet_ext.data.manifests import whole_file_cut, write_parts
 from espnet_ext.data.splits import linked_groups, stable_fraction
+from espnet_ext.data.tables import write_table
 from espnet_ext.errors import InputError
 from espnet_ext.files import read_lines
 from espnet_ext.text.normalize import spoken_form
@@ -39,11 +40,16 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
         for key, text in texts[language].items():
             part = part_of.get(key, "train")
             if (path := audio / f"{key}.wav").exists() and (text or part == "train"):
-                cut = whole_file_cut(
-                    f"{language}-{key.replace('/', '_')}", path, text=text, speaker=language
-                )
+                cut = whole_file_cut(_id(language, key), path, text=text, speaker=language)
                 parts[part if text else "unlabelled"].append(cut)
         write_parts(manifests / f"asterisk_{language}", parts)
+        for other, prompts in texts.items():
+            rows = {_id(language, key): text for key, text in prompts.items() if text}
+            write_table(manifests / f"asterisk_{language}/translations.{other}", rows)
+
+
+def _id(language: str, key: str) -> str:
+    return f"{language}-{key.replace('/', '_')}"
 
 
 def _locate(corpus_dir: Path, language: str) -> tuple[Path, Path]:

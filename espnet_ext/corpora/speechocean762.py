@@ -6,7 +6,7 @@ from lhotse.cut.data import DataCut
 
 from espnet_ext.corpora.download import fetch_tarball, find_inside
 from espnet_ext.data.kaldi_dir import read_kaldi_dir
-from espnet_ext.data.manifests import write_parts
+from espnet_ext.data.manifests import cut_of, write_parts
 from espnet_ext.text.lexicon import Lexicon
 
 _URL = "https://www.openslr.org/resources/101/speechocean762.tar.gz"
@@ -19,7 +19,8 @@ def download(destination: Path) -> None:
 
 def prepare(corpus_dir: Path, manifests: Path) -> None:
     root = find_inside(corpus_dir, "resource/lexicon.txt", "speechocean762")
-    train, test = (_by_age(read_kaldi_dir(root / part, manifests)) for part in ("train", "test"))
+    sources = (read_kaldi_dir(root / part, manifests, part) for part in ("train", "test"))
+    train, test = (_by_age(list(map(cut_of, each.usable().utterances))) for each in sources)
     tests = {f"test_{group}": cuts for group, cuts in test.items()}
     lexicon = _without_stress(Lexicon.read(root / "resource" / "lexicon.txt"))
     for group, cuts in train.items():

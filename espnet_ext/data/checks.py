@@ -1,46 +1,101 @@
-"""Finding the utterances of a part that cannot be used."""
+"""Finding the utterances that cannot be used, and what test sets share with training."""
 
-from lhotse.cut.data import DataCut
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
 
-from espnet_ext.data.manifests import cut_audio
-from espnet_ext.errors import InputError, examples
-from espnet_ext.progress import warn, with_progress
+import numpy as np
+
+from espnet_ext.config import require
+from espnet_ext.data.audio import OVERSHOOT_SECONDS, open_audio, require_within
+from espnet_ext.data.splits import sentence_of, speaker_of
+from espnet_ext.data.utterance import Fault, Source, Utterance, is_test
+from espnet_ext.errors import InputError
+from espnet_ext.files import file_digest
+from espnet_ext.progress import with_progress
 
 MIN_SECONDS = 0.1
 MAX_TRAINING_SECONDS = 120.0  # a numerator's memory grows with the square of the length
+_AT_ONCE = 256
 
 
-def is_test(name: str) -> bool:
-    return name.startswith("test")
+def checked(
+    source: Source, max_seconds: float | None = MAX_TRAINING_SECONDS, threads: int = 1
+) -> tuple[Source, dict[str, float]]:
+    """Decode all the audio. Return the source with its faults, and each part's sound seconds."""
+    result, seconds = Source([], list(source.faults)), defaultdict(float)  # type: ignore[var-annotated]
+    utterances, measure = source.utterances, partial(_seconds_or_fault, max_seconds)
+    with ThreadPoolExecutor(threads) as pool:
+        groups = (utterances[n : n + _AT_ONCE] for n in range(0, len(utterances), _AT_ONCE))
+        outcomes = (outcome for group in groups for outcome in pool.map(measure, group))
+        for each, outcome in zip(utterances, with_progress(outcomes, len(utterances)), strict=True):
+            if isinstance(outcome, Fault):
+                result.faults.append(outcome)
+            else:
+                result.utterances.append(each)
+                seconds[each.part] += outcome
+    return result, seconds
 
 
-def checked(part: str, cuts: list[DataCut], max_seconds: float) -> list[DataCut]:
-    """Leave faulty utterances out, except from a test set, where that would flatter the score."""
-    found = ((cut.id, _fault(cut, part, max_seconds)) for cut in with_progress(cuts, len(cuts)))
-    faults = {key: f"{key}: {fault}" for key, fault in found if fault}
-    listing = "\n".join(faults.values())
-    if faults and is_test(part):
-        raise InputError(f"mend or remove {len(faults)} utterances of {part}:\n{listing}")
-    if faults:
-        print(listing)
-        warn(f"{len(faults)} utterances are left out of {part}: {examples(faults.values(), 2)}")
-    return [cut for cut in cuts if cut.id not in faults]
-
-
-def _fault(cut: DataCut, part: str, max_seconds: float) -> str | None:
-    source = cut.recording.sources[0].source
-    if cut.supervisions[0].text is None and part != "unlabelled":
-        return "it has no transcript"
-    if cut.recording.num_samples == 0:
-        return f"{source} is missing, empty or not audio"
-    if cut.end > cut.recording.duration + 1e-3 or cut.duration <= 0:
-        return f"it lies outside {source}, which lasts {cut.recording.duration:.2f} s"
-    max_seconds = MAX_TRAINING_SECONDS if part == "dev" else max_seconds
-    if not is_test(part) and not MIN_SECONDS <= cut.duration <= max_seconds:
-        limits = f"{MIN_SECONDS} to {max_seconds:g} s"
-        return f"it lasts {cut.duration:.2f} s, and training takes {limits}"
+def _seconds_or_fault(max_seconds: float | None, utterance: Utterance) -> float | Fault:
     try:
-        cut_audio(cut, cut.sampling_rate)
+        return _seconds(utterance, max_seconds)
     except InputError as error:
-        return " ".join(str(error).split())[:300]
-    return None
+        return Fault(utterance.part, f"{utterance.id}: {' '.join(str(error).split())[:400]}")
+
+
+def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
+    path, part = Path(utterance.path), utterance.part
+    require(utterance.text is not None or part == "unlabelled", "it has no transcript")
+    with open_audio(path) as sound:
+        rate, whole = sound.samplerate, sound.frames / sound.samplerate
+    require(whole > 0, f"{path} is empty")
+    if utterance.cut is None:
+        require_within(path, whole, utterance.start, utterance.end)
+        seconds = (whole if utterance.end is None else min(utterance.end, whole)) - utterance.start
+    else:
+        seconds = utterance.cut.duration
+    require(seconds > 0, "it lasts 0 s")
+    if max_seconds and not is_test(part):
+        longest = MAX_TRAINING_SECONDS if part == "dev" else max_seconds
+        require(
+            MIN_SECONDS <= seconds <= longest,
+            f"it lasts {seconds:.2f} s, and training takes {MIN_SECONDS} to {longest:g} s",
+        )
+    samples = utterance.read(rate)
+    found = len(samples) / rate
+    require(found > seconds - OVERSHOOT_SECONDS, f"{path} is cut off after {found:.2f} s")
+    require(bool(np.isfinite(samples).all()), f"{path} has samples that are not numbers")
+    return seconds
+
+
+def sharing_audio(held_out: Iterable[Utterance], others: Iterable[Utterance]) -> list[Utterance]:
+    """The `others` that overlap a `held_out` utterance, in the same file or in a copy of it."""
+    content = cache(lambda path: file_digest(Path(path)))
+    sizes, spans = set(), defaultdict(list)
+    for each in held_out:
+        sizes.add(Path(each.path).stat().st_size)
+        spans[content(each.path)].append((each.start, each.end or np.inf))
+
+    def is_held_out(each: Utterance) -> bool:
+        if Path(each.path).stat().st_size not in sizes:  # so most files need not be read
+            return False
+        same_file = spans.get(content(each.path), ())
+        return any(each.start < end and start < (each.end or np.inf) for start, end in same_file)
+
+    return list(filter(is_held_out, others))
+
+
+def overlaps(parts: dict[str, list[Utterance]]) -> Iterator[str]:
+    for name in filter(is_test, parts):
+        test = parts[name]
+        for other in sorted(parts.keys() & {"train", "unlabelled"}):
+            for kind, key in (("sentence", sentence_of), ("speaker", speaker_of)):
+                known = set(map(key, parts[other])) - {""}
+                if shared := sum(key(each) in known for each in test):
+                    count = f"{shared} of {len(test)} utterances of {name}"
+                    yield f"{count} have a {kind} that {other} has too"
+            if copies := sharing_audio(test, parts[other]):
+                yield f"{len(copies)} utterances of {other} are audio of {name}, as {copies[0].id}"

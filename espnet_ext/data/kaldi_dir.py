@@ -1,73 +1,110 @@
-"""Kaldi data directories as Lhotse cuts."""
+"""Reading and writing Kaldi data directories."""
 
+import math
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
-from lhotse import Recording
-from lhotse.cut.data import DataCut
-
-from espnet_ext.data.manifests import recording_of, segment_cut
-from espnet_ext.data.tables import read_table
+from espnet_ext.data.audio import open_audio
+from espnet_ext.data.splits import speaker_of
+from espnet_ext.data.tables import read_table, write_table
+from espnet_ext.data.utterance import Fault, Source, Utterance
 from espnet_ext.errors import InputError, examples
+from espnet_ext.text.normalize import split_words
 
 
-def read_kaldi_dir(directory: Path, pipe_output: Path) -> list[DataCut]:
+def read_kaldi_dir(directory: Path, pipe_output: Path, part: str = "train") -> Source:
     """Each command in `wav.scp` runs once, and its audio is kept under `pipe_output`."""
-    text, speakers, ages, genders = (
-        read_table(directory / name) if (directory / name).exists() else {}
-        for name in ("text", "utt2spk", "spk2age", "spk2gender")
-    )
-    entries = read_table(directory / "wav.scp")
-    segments = _segments(directory / "segments", entries)
+    source, repeated = Source(), set()
+
+    def table(name: str) -> dict[str, str]:
+        repeats: dict[str, str] = {}
+        rows = read_table(directory / name, repeats) if (directory / name).exists() else {}
+        for key, message in repeats.items():
+            if key not in repeated:
+                source.faults.append(Fault(part, message, name.startswith("spk")))
+        repeated.update(repeats)
+        return rows
+
+    def refuse(name: str, message: str) -> None:
+        source.faults.append(Fault(part, f"{directory / name}: {message}", True))
+
+    entries, text, speakers = map(table, ("wav.scp", "text", "utt2spk"))
+    ages, genders, segments = map(table, ("spk2age", "spk2gender", "segments"))
+    if not (directory / "segments").exists():
+        segments = {key: f"{key} 0 -1" for key in entries}
     if orphans := sorted(text.keys() - segments.keys()):
-        raise InputError(f"{directory / 'text'} has ids without audio: {examples(orphans)}")
-    recordings: dict[str, Recording] = {}
-    cuts = []
-    for key, (name, start, end) in sorted(segments.items()):
-        if name not in recordings:
-            path = _audio_path(entries[name], directory, pipe_output / f"{len(recordings)}.wav")
-            recordings[name] = recording_of(name, path)
-        speaker = speakers.get(key, key)
-        cuts.append(
-            segment_cut(
-                key,
-                recordings[name],
-                start,
-                end,
-                text=text.get(key),
-                speaker=speaker,
-                gender=genders.get(speaker),
-                custom={"age": ages[speaker]} if speaker in ages else None,
-            )
-        )
-    return cuts
-
-
-def _segments(path: Path, entries: dict[str, str]) -> dict[str, tuple[str, float, float | None]]:
-    if not path.exists():
-        return {key: (key, 0.0, None) for key in entries}
-    segments: dict[str, tuple[str, float, float | None]] = {}
-    for key, value in read_table(path).items():
+        refuse("text", f"ids without audio: {examples(orphans)}")
+    paths: dict[str, str | None] = {}
+    for key, value in sorted(segments.items()):
         try:
-            name, start, end = value.split()
-            segments[key] = name, float(start), None if float(end) == -1 else float(end)
-        except ValueError:
-            raise InputError(f"{path}: expected `{key} recording start end`: '{value}'") from None
-        if name not in entries:
-            raise InputError(f"{path}: {key} names the recording {name}, which wav.scp lacks")
-    return segments
+            name, start, end = _segment(key, value, entries)
+        except InputError as error:
+            refuse("segments", str(error))
+            continue
+        if name not in paths:
+            try:
+                paths[name] = _audio_path(
+                    entries[name], directory, pipe_output / f"{len(paths)}.wav"
+                )
+            except InputError as error:
+                paths[name] = None
+                refuse("wav.scp", str(error))
+        if (path := paths[name]) and not {key, name} & repeated:
+            speaker = speakers.get(key, key)
+            labels = text.get(key), speaker, ages.get(speaker), genders.get(speaker)
+            source.utterances.append(Utterance(key, path, start, end, *labels, part, name))
+    return source
 
 
-def _audio_path(entry: str, directory: Path, pipe_output: Path) -> Path:
+def _segment(key: str, value: str, entries: dict[str, str]) -> tuple[str, float, float | None]:
+    try:
+        name, *times = value.split()
+        start, end = map(float, times)
+    except ValueError:
+        raise InputError(f"expected `{key} recording start end`: '{value}'") from None
+    if name not in entries:
+        raise InputError(f"{key} names the recording {name}, which wav.scp lacks")
+    if not (0 <= start < math.inf and (end == -1 or start <= end < math.inf)):
+        raise InputError(f"segment {key} ends at {end} s, and starts at {start} s")
+    return name, start, None if end == -1 else end
+
+
+def _audio_path(entry: str, directory: Path, pipe_output: Path) -> str:
     if not entry.endswith("|"):
         # Kaldi's paths are relative to the recipe folder, which is one or two above.
         bases = [directory.absolute(), *directory.absolute().parents[:2], Path.cwd()]
-        return next((base / entry for base in bases if (base / entry).is_file()), Path(entry))
+        return str(next((b / entry for b in bases if (b / entry).is_file()), bases[0] / entry))
     pipe_output.parent.mkdir(parents=True, exist_ok=True)
     with open(pipe_output, "wb") as audio:
         command = ["bash", "-o", "pipefail", "-c", entry[:-1]]
         run = subprocess.run(command, stdout=audio, stderr=subprocess.PIPE, check=False)
     if run.returncode:
-        cause = run.stderr.decode(errors="replace").strip()
-        raise InputError(f"{directory / 'wav.scp'}: `{entry}` failed: {cause}")
-    return pipe_output
+        raise InputError(f"`{entry}` failed: {run.stderr.decode(errors='replace').strip()}")
+    return str(pipe_output.absolute())
+
+
+def write_kaldi_dir(directory: Path, utterances: Sequence[Utterance]) -> None:
+    tables: dict[str, dict[str, str]] = {name: {} for name in ("wav.scp", "utt2spk", "spk2utt")}
+    is_segmented = any(each.start or each.end is not None for each in utterances)
+    recordings: dict[str, str] = {}  # by path
+    spoken: dict[str, list[str]] = {}
+    for each in sorted(utterances, key=lambda each: each.id):
+        speaker, name = speaker_of(each), each.id
+        if is_segmented:
+            wanted = each.recording or each.id
+            name = recordings.setdefault(
+                each.path, each.id if wanted in tables["wav.scp"] else wanted
+            )
+            with open_audio(Path(each.path)) as sound:
+                end = min(each.end or math.inf, sound.frames / sound.samplerate)
+            tables.setdefault("segments", {})[each.id] = f"{name} {each.start:.6f} {end:.6f}"
+        tables["wav.scp"][name], tables["utt2spk"][each.id] = each.path, speaker
+        spoken.setdefault(speaker, []).append(each.id)
+        if each.text is not None:
+            tables.setdefault("text", {})[each.id] = " ".join(split_words(each.text))
+        if each.age is not None:
+            tables.setdefault("spk2age", {})[speaker] = each.age
+    tables["spk2utt"] = {speaker: " ".join(keys) for speaker, keys in spoken.items()}
+    for name, rows in tables.items():
+        write_table(directory / name, rows)

@@ -3,25 +3,27 @@
 import gzip
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import soundfile
-from lhotse import AudioSource, MonoCut, MultiCut, Recording, SupervisionSegment, load_manifest
+from lhotse import AudioSource, MonoCut, MultiCut, Recording, SupervisionSegment
 from lhotse.audio.backend import LibsndfileBackend, audio_backend
 from lhotse.cut.data import DataCut
+from lhotse.serialization import load_manifest_lazy_or_eager
 from lhotse.utils import fastcopy
 
-from espnet_ext.data.audio import resample
-from espnet_ext.errors import InputError, examples
+from espnet_ext.config import require
+from espnet_ext.data.audio import OVERSHOOT_SECONDS, resample
+from espnet_ext.data.tables import TableOnDisk
+from espnet_ext.data.utterance import Source, Utterance, as_id, part_named
+from espnet_ext.errors import InputError
 from espnet_ext.files import replacing, write_lines
 
 _MANIFEST = re.compile(r"(?:.*[_-])?(supervisions|cuts)(?:[_-](.+?))?\.jsonl?(?:\.gz)?")
-_OVERSHOOT_SECONDS = 0.5  # what Kaldi's extract-segments forgives
 
 
 def recording_of(recording_id: str, path: Path) -> Recording:
@@ -50,13 +52,40 @@ def segment_cut(
     """`labels` are fields of a supervision, such as `text` and `speaker`."""
     if end is not None and end < start:
         raise InputError(f"segment {utterance_id} ends at {end} s, before its start at {start} s")
-    if end is None or end < recording.duration + _OVERSHOOT_SECONDS:
+    if end is None or end < recording.duration + OVERSHOOT_SECONDS:
         end = recording.duration if end is None else min(end, recording.duration)
     channels = np.atleast_1d(recording.channel_ids if channel is None else channel).tolist()
     cls, channel = (MonoCut, channels[0]) if len(channels) == 1 else (MultiCut, channels)
     duration = round(max(end - start, 0.0), 8)
     label = SupervisionSegment(utterance_id, recording.id, 0.0, duration, channel, **labels)
     return cls(utterance_id, start, duration, channel, [label], recording=recording)
+
+
+def cut_of(utterance: Utterance) -> DataCut:
+    labels: dict[str, Any] = {
+        "text": utterance.text,
+        "speaker": utterance.speaker,
+        "gender": utterance.gender,
+        "custom": None if utterance.age is None else {"age": utterance.age},
+    }
+    if cut := utterance.cut:
+        return segment_cut(utterance.id, cut.recording, cut.start, cut.end, cut.channel, **labels)
+    recording = recording_of(utterance.recording or utterance.id, Path(utterance.path))
+    return segment_cut(utterance.id, recording, utterance.start, utterance.end, **labels)
+
+
+def utterance_of(cut: DataCut, part: str) -> Utterance:
+    label, recording, file = cut.supervisions[0], cut.recording, cut.recording.sources[0]
+    is_plain = len(recording.sources) == 1 and not recording.transforms
+    is_plain &= len(file.channels) == cut.num_channels
+    end = None if not cut.start and cut.end >= recording.duration - 1e-6 else cut.end
+    speaker = None if label.speaker is None else as_id(str(label.speaker))
+    labels = label.text, speaker, (label.custom or {}).get("age"), label.gender
+    name = None if recording.id == cut.id else recording.id
+    path = str(Path(file.source).absolute())
+    return Utterance(
+        as_id(cut.id), path, cut.start, end, *labels, part, name, None if is_plain else cut
+    )
 
 
 def through_soundfile() -> AbstractContextManager[object]:
@@ -75,20 +104,44 @@ def cut_audio(cut: DataCut, rate: int) -> np.ndarray:
 
 
 def write_cuts(path: Path, cuts: Iterable[DataCut]) -> None:
+    lines = TableOnDisk()
+    for cut in cuts:
+        lines[cut.id] = json.dumps(cut.to_dict(), ensure_ascii=False)
     # No time stamp, so that equal cuts give equal bytes and later stages stay current.
     with replacing(path) as partial, gzip.GzipFile(partial, "wb", 3, mtime=0) as file:
-        for cut in sorted(cuts, key=lambda cut: cut.id):
-            file.write(json.dumps(cut.to_dict(), ensure_ascii=False).encode() + b"\n")
+        for _, line in lines.items():
+            file.write(line.encode() + b"\n")
 
 
-def write_parts(directory: Path, parts: dict[str, list[DataCut]]) -> None:
+def write_parts(directory: Path, parts: Mapping[str, Iterable[DataCut]]) -> None:
+    files: set[str] = set()
+
+    def listed(cut: DataCut) -> DataCut:
+        files.update(source.source for source in cut.recording.sources)
+        return cut
+
     for stale in directory.glob("cuts_*.jsonl.gz"):
         stale.unlink()
     for part, cuts in parts.items():
-        write_cuts(directory / f"cuts_{part}.jsonl.gz", cuts)
-    sources = (each for cuts in parts.values() for cut in cuts for each in cut.recording.sources)
+        write_cuts(directory / f"cuts_{part}.jsonl.gz", map(listed, cuts))
     # The recipe watches these files, as a manifest stays the same when their sound changes.
-    write_lines(directory / "audio_files", sorted({source.source for source in sources}))
+    write_lines(directory / "audio_files", sorted(files))
+
+
+def write_manifests(directory: Path, source: Source) -> None:
+    write_parts(directory, {part: map(cut_of, own) for part, own in source.parts().items()})
+
+
+def read_manifests(path: Path) -> Source:
+    """One manifest, or a folder of them."""
+    parts = find_parts(path) if path.is_dir() else {"train": path}
+    return Source(
+        [
+            utterance_of(cut, part_named(part) or part)
+            for part, manifest in parts.items()
+            for cut in read_cuts(manifest)
+        ]
+    )
 
 
 def find_parts(directory: Path) -> dict[str, Path]:
@@ -104,28 +157,32 @@ def find_parts(directory: Path) -> dict[str, Path]:
     return found["supervisions"] | found["cuts"]
 
 
-def read_cuts(path: Path) -> list[DataCut]:
+def read_cuts(path: Path) -> Iterator[DataCut]:
     """One cut for each supervision, from cuts or from supervisions beside their recordings."""
+    for cut in _parsed(path):
+        require(
+            all(source.type == "file" for source in cut.recording.sources),
+            f"{path}: the audio of {cut.id} must be in a file. "
+            "Only wav.scp may run commands; Lhotse's CutSet.save_audios writes files",
+        )
+        yield cut
+
+
+def _parsed(path: Path) -> Iterator[DataCut]:
+    recordings: dict[str, Recording] = {}
     try:
-        items = list(load_manifest(path) or [])
-        if items and isinstance(items[0], SupervisionSegment):
-            beside = path.with_name("recordings".join(path.name.rsplit("supervisions", 1)))
-            recordings = {recording.id: recording for recording in load_manifest(beside)}
-            cuts = [_supervised(label, recordings[label.recording_id], 0.0) for label in items]
-        else:
-            cuts = [each for cut in items for each in _utterances_in(cut)]
+        for item in load_manifest_lazy_or_eager(path.absolute()) or []:
+            if isinstance(item, Recording):
+                yield segment_cut(item.id, item, 0.0, None)
+            elif isinstance(item, SupervisionSegment):
+                if not recordings:
+                    beside = path.with_name("recordings".join(path.name.rsplit("supervisions", 1)))
+                    recordings = {each.id: each for each in load_manifest_lazy_or_eager(beside)}
+                yield _supervised(item, recordings[item.recording_id], 0.0)
+            else:
+                yield from _utterances_in(item)
     except (AssertionError, AttributeError, KeyError, TypeError, ValueError, EOFError) as error:
         raise InputError(f"{path} is not a valid Lhotse manifest: {error!r}") from None
-    ids = Counter(cut.id for cut in cuts)
-    if bad := [key for key, count in ids.items() if count > 1 or key.split() != [key]]:
-        raise InputError(f"{path}: ids must be unique and without spaces: {examples(bad)}")
-    kinds = {source.type for cut in cuts for source in cut.recording.sources}
-    if others := kinds - {"file"}:
-        raise InputError(
-            f"{path}: audio must be in files, not of the type {examples(sorted(others))}. "
-            "Only wav.scp may run commands; Lhotse's CutSet.save_audios writes files"
-        )
-    return cuts
 
 
 def _utterances_in(cut: DataCut) -> list[DataCut]:

@@ -1,30 +1,28 @@
 """Check a corpus, complete its splits, and add perturbed copies of the training speech."""
 
 import shutil
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lhotse import SupervisionSegment
 from lhotse.cut.data import DataCut
 from lhotse.utils import fastcopy
 
-from espnet_ext.data.checks import MAX_TRAINING_SECONDS, checked, is_test
-from espnet_ext.data.manifests import find_parts, read_cuts, write_cuts
-from espnet_ext.data.splits import (
-    hold_out,
-    keep_labelled,
-    sentence_of,
-    speaker_of,
-    without_sentences_of,
-)
-from espnet_ext.data.tables import write_table
-from espnet_ext.data.unlabelled import audio_only, without_audio_of
+from espnet_ext.config import require
+from espnet_ext.data.checks import MAX_TRAINING_SECONDS, checked, overlaps, sharing_audio
+from espnet_ext.data.manifests import cut_of, read_manifests, write_cuts
+from espnet_ext.data.splits import hold_out, keep_labelled, keep_share, without_sentences_of
+from espnet_ext.data.tables import TableOnDisk
+from espnet_ext.data.utterance import Source, Utterance, is_test
 from espnet_ext.errors import InputError, examples
+from espnet_ext.files import write_json
 from espnet_ext.progress import note, warn
-from espnet_ext.text.normalize import split_words
+from espnet_ext.text.normalize import split_words, without_markup
 
 HELD_OUT_SHARE = 0.1
+Parts = dict[str, list[Utterance]]
 
 
 @dataclass(frozen=True)
@@ -42,109 +40,131 @@ class UnlabelledSpeech:
     withheld: Path
 
 
-def prepare_corpus(
-    manifests: Path,
-    output: Path,
-    speeds: Sequence[float],
-    pitches: Sequence[float],
-    is_target: bool,
-    max_seconds: float = MAX_TRAINING_SECONDS,
-    unlabelled: UnlabelledSpeech | None = None,
-) -> None:
+@dataclass(frozen=True)
+class Preparation:
+    """`train_share` of the training utterances are used. A target needs a test set."""
+
+    speeds: Sequence[float] = (1.0,)
+    pitches: Sequence[float] = ()
+    is_target: bool = False
+    max_seconds: float = MAX_TRAINING_SECONDS
+    train_share: float = 1.0
+    normalize: bool = False
+    unlabelled: UnlabelledSpeech | None = None
+
+
+def prepare_corpus(manifests: Path, output: Path, wanted: Preparation) -> None:
     """Write a folder for each of train, dev, test*, and train_sp with the perturbed copies."""
-    parts = {name: read_cuts(path) for name, path in find_parts(manifests).items()}
+    parts = _usable_parts(manifests, wanted)
     audio = parts.pop("unlabelled", [])
-    if unused := [name for name in parts if name not in ("train", "dev") and not is_test(name)]:
-        warn(f"only train, dev and test* are used, not {examples(unused)}")
-    if "train" not in parts:
-        raise InputError(f"{manifests} has no train part, only: {examples(parts)}")
-    parts = {
-        name: checked(name, cuts, max_seconds) for name, cuts in parts.items() if name not in unused
-    }
-    if is_target and not any(map(is_test, parts)):
+    if wanted.is_target and not any(map(is_test, parts)):
         parts["train"], parts["test"] = hold_out(parts["train"], HELD_OUT_SHARE)
     if "dev" not in parts:
         parts["train"], parts["dev"] = hold_out(parts["train"], HELD_OUT_SHARE)
-        tested = (cut for name in filter(is_test, parts) for cut in parts[name])
+        tested = (each for name in filter(is_test, parts) for each in parts[name])
         parts["dev"] = without_sentences_of(tested, parts["dev"]) or parts["dev"]
-    if empty := [name for name, cuts in parts.items() if not cuts]:
+    if empty := [name for name, own in parts.items() if not own]:
         raise InputError(f"{manifests}: too few usable utterances; {examples(empty)} is empty")
-    if unlabelled:
-        _add_unlabelled(parts, audio, unlabelled, max_seconds)
-    for name in filter(is_test, parts):
-        for source in sorted(parts.keys() & {"train", "unlabelled"}):
-            _report_overlap(name, parts[name], source, parts[source])
-    note(", ".join(f"{name} {_size(cuts)}" for name, cuts in sorted(parts.items())))
-    parts["train_sp"] = _perturbed(parts["train"], speeds, pitches)
-    if unlabelled:
-        copies = _perturbed(parts["unlabelled"], speeds, pitches)
-        texts = {cut.id: _text(cut) for cut in copies if cut.supervisions[0].text is not None}
-        write_table(unlabelled.withheld, texts)
-        parts["unlabelled"] = list(map(audio_only, copies))
+    parts["train"] = keep_share(parts["train"], wanted.train_share)
+    if wanted.unlabelled:
+        _add_unlabelled(parts, audio, wanted.unlabelled.labelled_share)
+    for overlap in overlaps(parts):
+        note(overlap)
     shutil.rmtree(output, ignore_errors=True)
-    for name, cuts in parts.items():
-        _write_part(output / name, cuts)
+    sizes = []
+    for name, utterances in sorted(parts.items()):
+        cuts: Iterable[DataCut] = map(cut_of, utterances)
+        if name == "unlabelled" and wanted.unlabelled:
+            cuts = _audio_only(_perturbed(cuts, wanted), wanted.unlabelled.withheld)
+        seconds = _write_part(output / name, cuts)
+        seconds /= _copies(wanted) if name == "unlabelled" else 1
+        sizes.append(f"{name} {len(utterances)} utterances ({seconds / 60:.1f} min)")
+    _write_part(output / "train_sp", _perturbed(map(cut_of, parts["train"]), wanted))
+    note(", ".join(sizes))
 
 
-def _add_unlabelled(
-    parts: dict[str, list[DataCut]],
-    audio: list[DataCut],
-    wanted: UnlabelledSpeech,
-    max_seconds: float,
-) -> None:
-    for path in find_parts(wanted.manifests).values() if wanted.manifests else ():
-        audio = audio + read_cuts(path)
-    held_out = [cut for name, cuts in parts.items() if name != "train" for cut in cuts]
-    audio = without_audio_of(held_out, checked("unlabelled", audio, max_seconds))
-    parts["train"], rest = keep_labelled(parts["train"], wanted.labelled_share)
-    parts["unlabelled"] = rest + audio
-    ids = Counter(cut.id for cut in parts["unlabelled"])
+def _usable_parts(manifests: Path, wanted: Preparation) -> Parts:
+    source = read_manifests(manifests)
+    names = list(source.parts())
+    require("train" in names, f"{manifests} has no transcribed train part, only: {examples(names)}")
+    used = {name for name in names if name in ("train", "dev") or is_test(name)}
+    if unused := sorted({*names} - used - {"unlabelled"}):
+        warn(f"only train, dev and test* are used, not {examples(unused)}")
+    if wanted.unlabelled:
+        used.add("unlabelled")
+        if wanted.unlabelled.manifests:
+            more = read_manifests(wanted.unlabelled.manifests).utterances
+            source.utterances += [replace(each, part="unlabelled") for each in more]
+    source = Source([each for each in source.utterances if each.part in used], source.faults)
+    parts = checked(source, wanted.max_seconds)[0].usable().parts()
+    for each in source.utterances if wanted.normalize else ():
+        each.text = each.text and without_markup(each.text)
+    return {name: parts.get(name, []) for name in sorted(used)}
+
+
+def _add_unlabelled(parts: Parts, audio: list[Utterance], labelled_share: float) -> None:
+    held_out = (each for name, own in parts.items() if name != "train" for each in own)
+    if leaked := {each.id for each in sharing_audio(held_out, audio)}:
+        names = examples(sorted(leaked))
+        warn(f"{len(leaked)} unlabelled utterances are dev or test audio, and left out: {names}")
+    parts["train"], rest = keep_labelled(parts["train"], labelled_share)
+    parts["unlabelled"] = rest + [each for each in audio if each.id not in leaked]
+    ids = Counter(each.id for each in parts["unlabelled"])
     if repeats := [key for key, count in ids.items() if count > 1]:
         raise InputError(f"several unlabelled utterances have the id {examples(repeats)}")
-    if not ids:
-        raise InputError("there is no unlabelled speech; give --unlabelled or --labelled-share")
+    require(bool(ids), "there is no unlabelled speech; give --unlabelled or --labelled-share")
 
 
-def _text(cut: DataCut) -> str:
-    return " ".join(split_words(cut.supervisions[0].text))
+def _copies(wanted: Preparation) -> float:
+    return sum(1 / speed for speed in wanted.speeds) + len(wanted.pitches)
 
 
-def _size(cuts: list[DataCut]) -> str:
-    return f"{len(cuts)} utterances ({sum(cut.duration for cut in cuts) / 60:.1f} min)"
-
-
-def _report_overlap(name: str, test: list[DataCut], source: str, train: list[DataCut]) -> None:
-    for kind, key in (("sentence", sentence_of), ("speaker", speaker_of)):
-        known = set(map(key, train)) - {""}
-        if shared := sum(key(cut) in known for cut in test):
-            note(
-                f"{shared} of {len(test)} utterances of {name} have a {kind} that {source} has too"
-            )
-
-
-def _perturbed(
-    cuts: list[DataCut], speeds: Sequence[float], pitches: Sequence[float]
-) -> list[DataCut]:
-    copies = [c if speed == 1 else c.perturb_speed(speed) for speed in speeds for c in cuts]
-    for pitch in pitches:
-        for cut in cuts:
+def _perturbed(cuts: Iterable[DataCut], wanted: Preparation) -> Iterator[DataCut]:
+    for cut in cuts:
+        for speed in wanted.speeds:
+            yield cut if speed == 1 else cut.perturb_speed(speed)
+        for pitch in wanted.pitches:
             label = cut.supervisions[0]
             custom = {**(label.custom or {}), "pitch_factor": pitch}
             label = fastcopy(label, id=f"{cut.id}_pitch{pitch}", custom=custom)
-            copies.append(fastcopy(cut, id=label.id, supervisions=[label]))
-    return copies
+            yield fastcopy(cut, id=label.id, supervisions=[label])
 
 
-def _write_part(directory: Path, cuts: list[DataCut]) -> None:
-    write_cuts(directory / "cuts.jsonl.gz", cuts)
-    labels = {cut.id: cut.supervisions[0] for cut in cuts}
-    if directory.name != "unlabelled":
-        write_table(directory / "text", {cut.id: _text(cut) for cut in cuts})
-    # A perturbed copy has another voice, so it counts as another speaker, as in Kaldi.
-    write_table(directory / "utt2spk", {cut.id: speaker_of(cut) + _voice(cut) for cut in cuts})
-    ages = {key: label.age for key, label in labels.items() if label.has_custom("age")}
-    if ages:
-        write_table(directory / "utt2age", ages)
+def _audio_only(cuts: Iterable[DataCut], withheld: Path) -> Iterator[DataCut]:
+    """Any field of a supervision could hold the transcript, so none is kept."""
+    texts = TableOnDisk()
+    for cut in cuts:
+        if (text := cut.supervisions[0].text) is not None:
+            texts[cut.id] = " ".join(split_words(text))
+        label = SupervisionSegment(cut.id, cut.recording.id, 0.0, cut.duration, cut.channel)
+        yield fastcopy(cut, supervisions=[label], custom=None)
+    texts.write(withheld)
+
+
+def _write_part(directory: Path, cuts: Iterable[DataCut]) -> float:
+    """Return its seconds of speech."""
+    tables: dict[str, TableOnDisk] = defaultdict(TableOnDisk)
+    seconds = 0.0
+
+    def with_tables(cut: DataCut) -> DataCut:
+        nonlocal seconds
+        seconds, label = seconds + cut.duration, cut.supervisions[0]
+        rows = {
+            "text": label.text and " ".join(split_words(label.text)),
+            # A perturbed copy has another voice, so it counts as another speaker, as in Kaldi.
+            "utt2spk": (label.speaker or cut.id) + _voice(cut),
+            "utt2age": (label.custom or {}).get("age"),
+        }
+        for name, value in rows.items():
+            if value is not None:
+                tables[name][cut.id] = str(value)
+        return cut
+
+    write_cuts(directory / "cuts.jsonl.gz", map(with_tables, cuts))
+    for name, table in tables.items():
+        table.write(directory / name)
+    write_json(directory / "size.json", {"seconds": round(seconds, 2)})
+    return seconds
 
 
 def _voice(cut: DataCut) -> str:

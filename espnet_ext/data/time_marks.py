@@ -1,7 +1,9 @@
-"""Labelled time spans, and the CTM and Praat TextGrid formats for them."""
+"""Labelled time spans, and the CTM, SRT and Praat TextGrid formats for them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+_CUE_LETTERS, _CUE_SECONDS, _CUE_PAUSE = 42, 6.0, 0.7  # one line, as subtitlers keep it
 
 
 class Span(NamedTuple):
@@ -14,6 +16,29 @@ class Span(NamedTuple):
 def ctm_lines(utterance: str, spans: Sequence[Span]) -> Iterator[str]:
     for label, start, end, confidence in spans:
         yield f"{utterance} 1 {start:.2f} {end - start:.2f} {label} {confidence:.2f}"
+
+
+def srt_lines(words: Sequence[Span]) -> Iterator[str]:
+    cues: list[Span] = []
+    for word in words:
+        last = cues[-1] if cues else None
+        fits = last and len(last.label + word.label) < _CUE_LETTERS
+        if (
+            last
+            and fits
+            and word.start - last.end < _CUE_PAUSE
+            and word.end - last.start < _CUE_SECONDS
+        ):
+            cues[-1] = last._replace(label=f"{last.label} {word.label}", end=word.end)
+        else:
+            cues.append(word)
+    for number, cue in enumerate(cues, 1):
+        yield from (str(number), f"{_clock(cue.start)} --> {_clock(cue.end)}", cue.label, "")
+
+
+def _clock(seconds: float) -> str:
+    whole, milliseconds = divmod(round(1000 * seconds), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{milliseconds:03}"
 
 
 def textgrid_lines(tiers: dict[str, Sequence[Span]], duration: float) -> Iterator[str]:

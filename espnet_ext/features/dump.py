@@ -1,7 +1,7 @@
 """Features of a prepared corpus, as the Kaldi archives that ESPnet loads."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ from lhotse.cut.data import DataCut
 
 from espnet_ext.data.archives import write_archive
 from espnet_ext.data.manifests import cut_audio, read_cuts
-from espnet_ext.data.tables import write_table
-from espnet_ext.files import write_json
+from espnet_ext.data.shards import WHOLE, Shard
+from espnet_ext.data.tables import read_table, write_table
+from espnet_ext.files import file_digest, read_json, write_json, write_lines
 from espnet_ext.progress import with_progress
 
 
-def dump_features(data: Path, output: Path, extractor: Any) -> None:
+def dump_features(data: Path, output: Path, extractor: Any, shard: Shard = WHOLE) -> None:
     """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded.
 
     `extractor` is `SpectralFeatures` or `LogMelFeatures`.
@@ -26,15 +27,29 @@ def dump_features(data: Path, output: Path, extractor: Any) -> None:
     for part in sorted(data.iterdir()):
         if part.name == "train":  # train_sp stands for it
             continue
-        cuts = read_cuts(part / "cuts.jsonl.gz")
+        speakers = dict(shard.of(read_table(part / "utt2spk").items()))
+        cuts = with_progress(shard.of(read_cuts(part / "cuts.jsonl.gz")), len(speakers))
         shapes = write_archive(output / part.name / "feats.scp", _features(cuts, extractor))
         table = {key: f"{frames},{size}" for key, (frames, size) in shapes.items()}
         write_table(output / part.name / "speech_shape", table)
-        shutil.copy(part / "utt2spk", output / part.name)
+        write_table(output / part.name / "utt2spk", speakers)
 
 
-def _features(cuts: list[DataCut], extractor: Any) -> Iterator[tuple[str, np.ndarray]]:
-    for cut in with_progress(cuts, len(cuts)):
+def join_dumps(shards: Sequence[Path], output: Path) -> None:
+    """The archives stay where they are. Their digests show later steps when they change."""
+    shutil.rmtree(output, ignore_errors=True)
+    write_json(output / "features.json", read_json(shards[0] / "features.json"))
+    for part in (path.name for path in shards[0].iterdir() if path.is_dir()):
+        for name in ("feats.scp", "speech_shape", "utt2spk"):
+            rows = (row for shard in shards for row in read_table(shard / part / name).items())
+            write_table(output / part / name, dict(rows))
+        write_lines(
+            output / part / "digests", (file_digest(x / part / "feats.ark") for x in shards)
+        )
+
+
+def _features(cuts: Iterable[DataCut], extractor: Any) -> Iterator[tuple[str, np.ndarray]]:
+    for cut in cuts:
         custom = cut.supervisions[0].custom or {}
         pitch = [custom["pitch_factor"]] if "pitch_factor" in custom else []
         yield cut.id, extractor(cut_audio(cut, extractor.sample_rate), *pitch)

@@ -1,5 +1,6 @@
 """The features of the attention models: ESPnet's default front end, less each utterance's mean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from espnet_ext.files import read_json
 
 _DIGITAL_SILENCE = 2.0**-15
 _LONGEST_SILENCE_SECONDS = 0.2
+_BLOCK_FRAMES = 4000  # bounds the memory
 
 
 @dataclass(frozen=True)
@@ -52,23 +54,41 @@ class LogMelFeatures:
         }
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        samples = _without_digital_silence(samples, _LONGEST_SILENCE_SECONDS * self.sample_rate)
+        samples = np.concatenate([samples[start:end] for start, end in self._sounding(samples)])
         if len(samples) < self.frontend.stft.n_fft:
             return np.zeros((0, self.num_bins), np.float32)
-        audio = torch.tensor(samples, dtype=torch.float32)[None]
-        features = self.frontend(audio, torch.tensor([len(samples)]))[0][0]
+        audio, hop = (
+            torch.from_numpy(samples.astype(np.float32, copy=False)),
+            self.frontend.hop_length,
+        )
+        blocks, margin = [], -(-self.frontend.stft.n_fft // hop)
+        for start in range(0, len(audio) // hop + 1, _BLOCK_FRAMES):
+            first = max(start - margin, 0)
+            block = audio[None, first * hop : (start + _BLOCK_FRAMES + margin) * hop]
+            frames = self.frontend(block, torch.tensor([block.shape[1]]))[0][0]
+            blocks.append(frames[start - first :][:_BLOCK_FRAMES])
+        features = torch.cat(blocks)
         return (features - features.mean(0)).numpy()
+
+    def clock(self, samples: np.ndarray) -> Callable[[float, Any], float]:
+        """From a frame to seconds. Where silence was cut, `side` chooses its "left" or "right"."""
+        starts, ends = self._sounding(samples).T
+        reached = np.cumsum(ends - starts)
+
+        def seconds(frame: float, side: Any) -> float:
+            place = min(frame * self.frontend.hop_length, reached[-1])
+            stretch = min(np.searchsorted(reached, place, side), len(reached) - 1)
+            return float(ends[stretch] - reached[stretch] + place) / self.sample_rate
+
+        return seconds
+
+    def _sounding(self, samples: np.ndarray) -> np.ndarray:
+        """(K, 2) starts and ends. Noise gates leave zeros, whose logarithm would swamp the mean."""
+        is_silent = (samples < _DIGITAL_SILENCE) & (samples > -_DIGITAL_SILENCE)
+        runs = np.flatnonzero(np.diff(is_silent, prepend=False, append=False)).reshape(-1, 2)
+        gaps = runs[runs[:, 1] - runs[:, 0] >= _LONGEST_SILENCE_SECONDS * self.sample_rate]
+        return np.concatenate([[0], gaps.ravel(), [len(samples)]]).reshape(-1, 2)
 
     @cached_property
     def frontend(self) -> DefaultFrontend:
         return DefaultFrontend(**self.frontend_conf(), frontend_conf=None).eval()
-
-
-def _without_digital_silence(samples: np.ndarray, longest: float) -> np.ndarray:
-    """Editors and noise gates leave zeros, whose logarithm would swamp the utterance's mean."""
-    sounding = np.flatnonzero(np.abs(samples) >= _DIGITAL_SILENCE)
-    edges = np.concatenate([[-1], sounding, [len(samples)]])
-    kept = np.ones(len(samples), bool)
-    for gap in np.flatnonzero(np.diff(edges) > longest):
-        kept[edges[gap] + 1 : edges[gap + 1]] = False
-    return samples[kept]

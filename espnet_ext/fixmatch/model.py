@@ -10,11 +10,11 @@ from espnet2.asr.espnet_model import ESPnetASRModel
 from torch import Tensor
 from torch.nn import functional
 
+from espnet_ext.attention.model import AsrModel, Stats
 from espnet_ext.attention.recognize import encode
 from espnet_ext.fixmatch.config import FixMatchConfig
 from espnet_ext.nets.packing import valid_mask
 
-Stats = dict[str, Tensor]
 _CONFIDENCE_MOMENTUM = 0.02
 
 
@@ -24,7 +24,7 @@ class _Outputs(NamedTuple):
     lengths: Tensor
 
 
-class FixMatchModel(ESPnetASRModel):
+class FixMatchModel(AsrModel):
     """Its `specaug` makes the strong view. Both losses are means over tokens.
 
     Beyond `ESPnetASRModel`'s, the state dict holds only `confidence` and `teacher.*`.
@@ -36,9 +36,13 @@ class FixMatchModel(ESPnetASRModel):
         super().__init__(**parts)
         self.config, self.narrow_masks = config, config.narrow_masks()
         self.register_buffer("confidence", torch.tensor(config.threshold, dtype=torch.float32))
-        self.teacher = None
-        if config.ema_decay:
-            self.teacher = ESPnetASRModel(**copy.deepcopy(parts)).requires_grad_(False)
+        self.teacher: ESPnetASRModel | None = None
+        self._parts = parts
+
+    def start_teacher(self) -> None:
+        """As a copy of the student, so call it once that has its first weights."""
+        if self.config.ema_decay:
+            self.teacher = ESPnetASRModel(**copy.deepcopy(self._parts)).requires_grad_(False)
 
     @torch.no_grad()
     def update_teacher(self, decay: float) -> None:
@@ -59,7 +63,7 @@ class FixMatchModel(ESPnetASRModel):
         finally:
             self.train(was_training)
 
-    def forward(
+    def forward(  # type: ignore[override]
         self,
         speech: Tensor,
         speech_lengths: Tensor,
@@ -79,13 +83,13 @@ class FixMatchModel(ESPnetASRModel):
             prefix: (U, L) tokens that the decoder is fed for both views.
             weak: (U, T, D). By default, `unlabelled` under narrow masks.
         """
-        loss, stats, weight = self._labelled_loss(speech, speech_lengths, text, text_lengths)
+        loss, stats, weight = super().forward(speech, speech_lengths, text, text_lengths)
         if unlabelled is None:
             return loss, stats, weight
         assert unlabelled_lengths is not None and prefix is not None and prefix_lengths is not None
         inputs = unlabelled, unlabelled_lengths, prefix, prefix_lengths
         if self.config.weak_view == "none":
-            extra, own, _weight = self._labelled_loss(*inputs)
+            extra, own, _weight = super().forward(*inputs)
             more = {"agreement": own["acc"]}
         else:
             extra, more = self._consistency(*inputs, weak)
@@ -96,15 +100,6 @@ class FixMatchModel(ESPnetASRModel):
             "empty": (prefix_lengths == 0).float().mean(),
         }
         return loss, stats | {name: value.detach().view(1) for name, value in more.items()}, weight
-
-    def _labelled_loss(
-        self, speech: Tensor, lengths: Tensor, text: Tensor, text_lengths: Tensor
-    ) -> tuple[Tensor, Stats, Tensor]:
-        text = text.where(valid_mask(text_lengths, text.shape[1]), self.ignore_id)
-        loss, stats, weight = super().forward(speech, lengths, text, text_lengths)
-        if not self.criterion_att.normalize_length:
-            loss = loss / (text_lengths + 1).float().mean()
-        return loss, stats | {"loss": loss.detach()}, weight
 
     def _consistency(
         self,

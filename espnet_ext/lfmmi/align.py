@@ -46,34 +46,50 @@ class Aligner:
             [(0, 0, phone, -np.log(len(units.labels))) for phone in units.labels], {0: 0}
         )
         self._phone_loop = Graph.from_text(self._topology.expand_fsa(loop))
-        self._phone_of_pdf = np.repeat([name for name, _, _ in units.contexts], 2)
+        phone_of_pdf = np.repeat([name for name, _, _ in units.contexts], 2)
+        self._phones = sorted(units.names)
+        self._pdf_to_phone = torch.tensor(phone_of_pdf[:, None] == self._phones).float()
 
     def __call__(self, scores: np.ndarray, words: Sequence[str]) -> Alignment:
         if len(scores) * _FRAME_SECONDS > MAX_SECONDS + 1:
             raise InputError(f"alignment takes at most {MAX_SECONDS:.0f} s; cut it into segments")
-        arcs, starts = self._best_arcs(scores, words)
-        rows, length = torch.from_numpy(scores), torch.tensor([len(scores)])
-        batch = Scores(rows, torch.zeros_like(length), length)
-        posteriors = load_engine("native").shared_graph(self._phone_loop, batch, _LOOP_LEAK)
+        return self._align(scores, words, _BEAMS)
+
+    def times_of_decoded(self, scores: np.ndarray, words: Sequence[str]) -> list[Span]:
+        """Words that a search found in `scores` fit them well, so any length needs only a beam."""
+        try:
+            return self._align(scores, words, _BEAMS[:1]).words if words else []
+        except InputError:  # the search ended within a word
+            times = np.linspace(0, len(scores) * _FRAME_SECONDS, len(words) + 1).tolist()
+            return [Span(word, times[n], times[n + 1], 0.0) for n, word in enumerate(words)]
+
+    def _align(self, scores: np.ndarray, words: Sequence[str], beams: Sequence[float]) -> Alignment:
+        arcs, starts = self._best_arcs(scores, words, beams)
+        posteriors = self._phone_posteriors(scores)
         spoken = _without_short_pauses(list(zip(arcs, starts, strict=True)), len(scores))
         by_word: list[list[Span]] = [[] for _ in words]
         for arc, start, end in spoken:
             if arc.word is not None:
-                own = posteriors.occupancy[start:end].numpy()[
-                    :, self._phone_of_pdf == arc.phone.name
-                ]
+                best = posteriors[start:end, self._phones.index(arc.phone.name)].max()
                 times = start * _FRAME_SECONDS, end * _FRAME_SECONDS
-                by_word[arc.word].append(
-                    Span(arc.phone.name, *times, min(float(own.sum(1).max()), 1))
-                )
+                by_word[arc.word].append(Span(arc.phone.name, *times, min(float(best), 1)))
         word_spans = [
             Span(word, own[0].start, own[-1].end, float(np.mean([p.confidence for p in own])))
             for word, own in zip(words, by_word, strict=True)
         ]
         return Alignment(word_spans, [phone for own in by_word for phone in own])
 
+    def _phone_posteriors(self, scores: np.ndarray) -> np.ndarray:
+        """(T, P) -> (T, phones), in blocks that bound the memory."""
+        blocks = []
+        for rows in torch.from_numpy(scores).split(round(MAX_SECONDS / _FRAME_SECONDS)):
+            batch = Scores(rows, torch.tensor([0]), torch.tensor([len(rows)]))
+            found = load_engine("native").shared_graph(self._phone_loop, batch, _LOOP_LEAK)
+            blocks.append(found.occupancy @ self._pdf_to_phone)
+        return torch.cat(blocks).numpy()
+
     def _best_arcs(
-        self, scores: np.ndarray, words: Sequence[str]
+        self, scores: np.ndarray, words: Sequence[str], beams: Sequence[float]
     ) -> tuple[list[PhoneArc], list[int]]:
         known = self._units.names
         if foreign := [
@@ -93,7 +109,7 @@ class Aligner:
         ]
         rows += [(node, -np.log(probability)) for node, probability in lattice.final.items()]
         graph = SearchGraph.of(self._topology.expand(compile_fst(rows)))
-        for beam in _BEAMS if len(scores) else ():
+        for beam in beams if len(scores) else ():
             path = best_path(graph, -scores, 0.0, beam, 2**31 - 1)
             if path.is_complete:
                 return [arcs[number - 1][1] for number in path.labels], path.frames

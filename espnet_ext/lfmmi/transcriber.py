@@ -1,5 +1,6 @@
 """An LF-MMI model folder as a function from samples to words, or to their times."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from espnet_ext.config import build
+from espnet_ext.data.time_marks import Span
 from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.files import read_json
@@ -19,22 +21,26 @@ from espnet_ext.text.lexicon import Lexicon
 
 class LfmmiTranscriber:
     def __init__(
-        self, folder: Path, manifest: dict[str, Any], engine: str, lexicon: Path | None
+        self, folder: Path, manifest: dict[str, Any], engine: str, lexicon: Path | None, device: str
     ) -> None:
         self._folder, self._corpus, self._extra_lexicon = folder, manifest["corpus"], lexicon
         self._features = build(SpectralFeatures, read_json(folder / "features.json"), folder)
-        self._network = AcousticNetwork.load(folder)
+        self._network = AcousticNetwork.load(folder).to(device)
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
         self._search = build(SearchOptions, manifest["search"], folder)
         self._decoder = WordDecoder(folder, engine)
         self.sample_rate = self._features.sample_rate
 
-    def __call__(self, samples: np.ndarray) -> list[str]:
-        return self._decoder(self._scores(samples), self._search)
+    def words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[str]]:
+        return (self._decoder(scores, self._search) for scores in self._scores(recordings))
+
+    def spans(self, recordings: Sequence[np.ndarray]) -> Iterator[list[Span]]:
+        for scores in self._scores(recordings):
+            yield self._aligner.times_of_decoded(scores, self._decoder(scores, self._search))
 
     def align(self, samples: np.ndarray, words: list[str]) -> Alignment:
-        return self._aligner(self._scores(samples), words)
+        return self._aligner(next(self._scores([samples])), words)
 
     @cached_property
     def _aligner(self) -> Aligner:
@@ -44,7 +50,7 @@ class LfmmiTranscriber:
             lexicon = lexicon.overridden_by(Lexicon.read(self._extra_lexicon))
         return Aligner(Units.read(self._folder / "units.json"), lexicon)
 
-    def _scores(self, samples: np.ndarray) -> np.ndarray:
-        features = self._features(samples)
-        ivector = self._ivectors([features]) if self._ivectors else None
-        return next(self._network.scores([(features, ivector)], self._corpus))
+    def _scores(self, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        features = map(self._features, recordings)
+        inputs = ((each, self._ivectors([each]) if self._ivectors else None) for each in features)
+        return self._network.scores(inputs, self._corpus)

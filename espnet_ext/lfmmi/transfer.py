@@ -9,7 +9,8 @@ from torch import nn
 from espnet_ext.config import require
 from espnet_ext.files import read_json
 from espnet_ext.lfmmi.network import AcousticNetwork
-from espnet_ext.progress import note
+from espnet_ext.training.pretrained import Pretrained
+from espnet_ext.training.transfer import copy_weights
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Transfer:
         keys = sorted((theirs.keys() | ours.keys()) - {"dropout"})
         different = {key: theirs.get(key) for key in keys if theirs.get(key) != ours.get(key)}
         require(not different, f"{source} has another encoder_conf: {different}")
-        pairs: list[tuple[nn.Module, nn.Module]] = [(trained.encoder, network.encoder)]
-        kept = [name for name in network.corpora if self.keep_head and name in trained.corpora]
-        pairs += [(trained.head(name), network.head(name)) for name in kept]
-        for old, new in pairs:
-            new.load_state_dict(old.state_dict())
-        note(f"copied the shared layers of {source}; the head is {'kept' if kept else 'new'}")
-        return [parameter for _, new in pairs for parameter in new.parameters()]
+        weights, parts = trained.encoder.state_dict(prefix="encoder."), ["encoder"]
+        for index, name in enumerate(network.corpora):
+            if self.keep_head and name in trained.corpora:
+                parts.append(f"heads.{index}")
+                weights |= trained.head(name).state_dict(prefix=f"heads.{index}.")
+        copy_weights(Pretrained(source, weights, {}), network, parts, {})
+        return [each for part in parts for each in network.get_submodule(part).parameters()]

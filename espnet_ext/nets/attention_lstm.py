@@ -109,7 +109,7 @@ class AttentionLstm:
             below = self._dropped(hidden[-1]) if layer else context
             gates = product(torch.cat([below, state.hidden[layer]], 1))
             offsets = self._biases[layer].expand_as(gates) if layer else input_gates
-            output, cell = _lstm_cell(gates, offsets.to(gates.dtype), state.cells[layer])
+            output, cell = lstm_cell(gates, offsets.to(gates.dtype), state.cells[layer])
             hidden.append(self._zoned_out(output, state.hidden[layer]))
             cells.append(self._zoned_out(cell, state.cells[layer]))
         return State(hidden, cells, context, weights)
@@ -125,7 +125,7 @@ class AttentionLstm:
         return new.lerp(old.to(new.dtype), self._zoneout)
 
 
-def _lstm_cell(gates: Tensor, offsets: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+def lstm_cell(gates: Tensor, offsets: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
     if gates.is_cuda:  # one kernel instead of eight
         return torch.ops.aten._thnn_fused_lstm_cell(offsets, gates, cell.to(gates.dtype))[:2]
     gates, size = gates + offsets, cell.shape[1]

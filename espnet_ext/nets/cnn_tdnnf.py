@@ -40,6 +40,8 @@ class CnnTdnnfEncoder(AbsEncoder):
         tdnnf_strides: one entry for each TDNN-F layer, in output frames; 0 sees no context.
     """
 
+    is_exact_under_padding = True
+
     def __init__(
         self,
         input_size: int,

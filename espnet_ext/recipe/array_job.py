@@ -40,7 +40,13 @@ class ArrayJob(Job):
     def _command(self) -> list[str]:
         array = ["--max-jobs-run", str(self.threads), f"{_INDEX}=1:{len(self._logs)}"]
         script = f"{for_launcher(str(self._folder))}/{_INDEX}.sh"
-        return [*launcher_of(self.step, 1), *array, str(self.log), "bash", script]
+        return [
+            *launcher_of(self.step, max(self.step.gpus, 1)),
+            *array,
+            str(self.log),
+            "bash",
+            script,
+        ]
 
     def _progress(self) -> tuple[int, int]:
         return sum(map(self.has_finished, self._logs)), len(self._logs)

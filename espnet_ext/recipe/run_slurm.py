@@ -12,6 +12,7 @@ from pathlib import Path
 
 from espnet_ext.errors import InputError
 from espnet_ext.recipe.launcher import Request, parse_request
+from espnet_ext.recipe.shipped import ROOT
 from espnet_ext.recipe.signals import exit_on_signals, signals_held_back
 from espnet_ext.recipe.slurm_config import sbatch_command
 
@@ -23,7 +24,7 @@ _ENDED = re.compile(
     "BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_M.*|PREEMPTED|TIMEOUT"
 )
 _TAIL_LINES = 10
-SLURM_PL = Path(__file__).resolve().parents[2] / "egs2/TEMPLATE/utils/slurm.pl"
+SLURM_PL = ROOT / "egs2/TEMPLATE/utils/slurm.pl"
 _RUN_PL = SLURM_PL.with_name("run.pl")
 
 
@@ -51,6 +52,8 @@ class Submission:
 
     def submit(self) -> None:
         commands = list(self.commands())
+        if self._folder.exists():
+            cancel_orphans(self._folder)
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(parents=True)
         (self._folder / "job.sh").write_bytes(os.fsencode(self._script()))
@@ -139,6 +142,19 @@ class Submission:
             for job, index, state, reason in rows
             if index.isdecimal()
         }
+
+
+def cancel_orphans(folder: Path) -> None:
+    """End the jobs that a killed slurm.pl left for logs in `folder`, as they would write on."""
+    if not (shutil.which("squeue") and any(folder.rglob("job.sh"))):
+        return
+    while True:
+        listing = _slurm("squeue", "-h", "-u", str(os.getuid()), "-o", "%F|%o").stdout
+        rows = (line.split("|", 1) for line in listing.splitlines())
+        if not (jobs := {job for job, script in rows if Path(script).is_relative_to(folder)}):
+            return
+        _slurm("scancel", *jobs)
+        time.sleep(_QUEUE_POLL_SECONDS[0])
 
 
 def _slurm(*command: str) -> subprocess.CompletedProcess[str]:

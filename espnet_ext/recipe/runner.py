@@ -14,7 +14,7 @@ from espnet_ext.recipe.job import Job, launch_command, say
 from espnet_ext.recipe.launcher import parse_request
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
-from espnet_ext.recipe.run_slurm import SLURM_PL, Submission
+from espnet_ext.recipe.run_slurm import SLURM_PL, Submission, cancel_orphans
 
 _POLL_SECONDS = 0.05
 _MAX_THREADS = 8  # small networks gain nothing from more
@@ -78,6 +78,7 @@ class Runner:
             except BlockingIOError:
                 raise InputError(f"another run is using {self.work_dir}") from None
             try:
+                cancel_orphans(self.work_dir / "log")
                 self._require_earlier_stages()
                 # No job goes to the queue before the check of stage 0 has passed.
                 self._run_steps([s for s in self._wanted() if s.stage == 0], lock.fileno())
@@ -175,7 +176,7 @@ class Runner:
     def _threads(self, step: Step) -> int:
         """Trainings that can overlap share the cores. Timing has no say, so results repeat."""
         if not step.is_training or step.gpus or step.array:
-            return 1
+            return min(max(step.gpus, 1), self.cores)
         overlapping = sum(
             other.is_training and other not in self._needs[step] and step not in self._needs[other]
             for other in self.plan.steps

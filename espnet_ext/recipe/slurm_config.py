@@ -7,8 +7,9 @@ from pathlib import Path
 
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.files import read_lines
+from espnet_ext.recipe.shipped import ROOT
 
-_SHIPPED = Path(__file__).parents[2] / "egs2/TEMPLATE/conf/slurm.conf"
+_SHIPPED = ROOT / "egs2/TEMPLATE/conf/slurm.conf"
 _RULE = re.compile(r"(option|default)\s+([\w-]+)=(\S+)\s*(.*)")
 _LAUNCHERS_OWN = ("config", "max_jobs_run")
 

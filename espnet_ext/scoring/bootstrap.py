@@ -22,6 +22,12 @@ def rate_interval(counts: np.ndarray) -> list[float]:
     return np.percentile(100 * errors[tokens > 0] / tokens[tokens > 0], [2.5, 97.5]).tolist()
 
 
+def gain_interval(counts: np.ndarray, baseline: np.ndarray) -> list[float]:
+    """The paired 95% interval, in percent, of the relative fall in errors from `baseline`."""
+    own, base = _resampled_sums(np.column_stack([counts[:, :3].sum(1), baseline[:, :3].sum(1)])).T
+    return np.percentile(100 * (1 - own[base > 0] / base[base > 0]), [2.5, 97.5]).tolist()
+
+
 def paired_p_value(first: np.ndarray, second: np.ndarray) -> float:
     """Two-sided, for "both systems make equally many errors" on the same utterances."""
     differences = _resampled_sums((first[:, :3] - second[:, :3]).sum(1, keepdims=True))

@@ -16,14 +16,17 @@ from espnet_ext.scoring.bootstrap import rate_interval
 _KINDS = ("substitute", "delete", "insert")
 
 
+def aligned_chunks(references: Sequence[list[str]], hypotheses: Sequence[list[str]]) -> list[Any]:
+    # The texts are already tokens, and jiwer's own transforms would change characters' spaces.
+    given: list[Any] = [lambda _: list(references), lambda _: list(hypotheses)]
+    return jiwer.process_words("", "", *given).alignments
+
+
 def count_errors(references: Sequence[list[str]], hypotheses: Sequence[list[str]]) -> np.ndarray:
     """(U, 4): substitutions, deletions, insertions and reference tokens."""
     counts = np.zeros((len(references), 4), np.int64)
     counts[:, 3] = [len(tokens) for tokens in references]
-    # The texts are already tokens, and jiwer's own transforms would change characters' spaces.
-    given: list[Any] = [lambda _: list(references), lambda _: list(hypotheses)]
-    aligned = jiwer.process_words("", "", *given)
-    for row, chunks in zip(counts, aligned.alignments, strict=True):
+    for row, chunks in zip(counts, aligned_chunks(references, hypotheses), strict=True):
         for chunk in chunks:
             if chunk.type != "equal":
                 sizes = (

@@ -1,13 +1,14 @@
 """results.json: a row for each system and test set."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from espnet_ext.data.tables import read_table, read_transcripts
-from espnet_ext.files import read_json
-from espnet_ext.scoring.bootstrap import paired_p_value
+from espnet_ext.files import read_json, read_lines
+from espnet_ext.scoring.bootstrap import gain_interval, paired_p_value
 from espnet_ext.scoring.error_rates import Score
 
 Row = dict[str, Any]
@@ -39,15 +40,30 @@ def collect_results(
         if row["system"] != baseline and row["test_set"] in baselines:
             base_row, base_score = baselines[row["test_set"]]
             gain = 100 * (1 - row[metric] / base_row[metric]) if base_row[metric] else None
-            counts = (
-                each.words if metric == "wer" else each.characters for each in (score, base_score)
-            )
+            counts = [x.words if metric == "wer" else x.characters for x in (score, base_score)]
             row |= {
                 "gain_metric": metric,
                 "relative_gain": gain,
+                "gain_interval": None if gain is None else gain_interval(*counts),
                 "p_value": paired_p_value(*counts),
             }
     return [row for row, _ in scored]
+
+
+def best_on_dev(rows: Sequence[Row]) -> Row:
+    return min(rows, key=lambda row: row.get(f"dev_{rows[-1].get('gain_metric', 'wer')}") or 0)
+
+
+def audio_places(part: Path) -> Iterator[tuple[str, Path, float, float]]:
+    """(id, file, start, duration) for a prepared part, without the seconds that Lhotse takes."""
+    for _, line in read_lines(part / "cuts.jsonl.gz"):
+        cut = json.loads(line)
+        yield (
+            cut["id"],
+            Path(cut["recording"]["sources"][0]["source"]),
+            cut["start"],
+            cut["duration"],
+        )
 
 
 def _score(run: Decoded, exp: Path, several: bool) -> Iterator[tuple[Row, Score]]:

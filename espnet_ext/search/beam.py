@@ -52,9 +52,14 @@ def beam_search(
     eos: int,
     options: BeamOptions,
     ctc_log_probs: Tensor | None = None,
+    longest: Tensor | None = None,
 ) -> list[list[Hypothesis]]:
-    """The best hypotheses for each utterance of the (B, T, D) `memory`, of at most T tokens."""
+    """The best hypotheses for each utterance of the (B, T, D) `memory`.
+
+    They have at most `longest` tokens, and by default one for each frame.
+    """
     search = _Search(decoder, memory, lengths, eos, options, ctc_log_probs)
+    search.longest = lengths if longest is None else longest
     results: list[list[Hypothesis]] = [[] for _ in lengths]
     places = torch.arange(len(lengths))
     while len(places):
@@ -94,7 +99,7 @@ class _Search:
         ctc_log_probs: Tensor | None,
     ) -> None:
         self._stepper, self._ctc = stepper_for(decoder, memory, lengths), None
-        self._lengths, self._eos, self._options = lengths, eos, options
+        self.longest, self._eos, self._options = lengths, eos, options
         if options.ctc_weight:
             assert ctc_log_probs is not None, "ctc_weight needs the CTC branch's output"
             self._ctc = CtcPrefixes(ctc_log_probs.float(), lengths, eos)
@@ -119,7 +124,7 @@ class _Search:
             torch.cat([before.tokens, tokens[..., None]], 2),
             torch.cat([before.gains, gains[..., None]], 2),
         )
-        has_ended = (tokens == self._eos) | (beams.tokens.shape[2] > self._lengths[:, None])
+        has_ended = (tokens == self._eos) | (beams.tokens.shape[2] > self.longest[:, None])
         self._collect(beams._replace(scores=scores.where(has_ended, -torch.inf)))
         self.running = beams._replace(scores=scores.masked_fill(has_ended, -torch.inf))
 
@@ -130,15 +135,15 @@ class _Search:
         if self._ctc:
             self._ctc.keep(utterances)
         self.running, self.ended = self.running.take(utterances), self.ended.take(utterances)
-        self._lengths = self._lengths[utterances]
+        self.longest = self.longest[utterances]
 
     def _start(self, size: int, score: float) -> _Beams:
-        tokens = self._lengths.new_full((len(self._lengths), size, 1), self._eos)
+        tokens = self.longest.new_full((len(self.longest), size, 1), self._eos)
         gains = torch.zeros_like(tokens, dtype=torch.float32)
         return _Beams(gains[..., 0] + score, tokens, gains)
 
     def _batch(self) -> Tensor:
-        return torch.arange(len(self._lengths), device=self._lengths.device)[:, None]
+        return torch.arange(len(self.longest), device=self.longest.device)[:, None]
 
     def _candidates(self) -> tuple[Tensor, Tensor, Tensor]:
         """(B, K, C) tokens that could extend each hypothesis, their gains, and the CTC's part."""

@@ -1,6 +1,7 @@
 """Attention decoders as the search drives them: a token at a time, K hypotheses an utterance."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ from espnet2.asr.decoder.transformer_decoder import TransformerDecoder
 from torch import Tensor, nn
 from torch.nn import functional
 
+from espnet_ext.nets.attention_lstm import AttentionLstm
+from espnet_ext.nets.berard import BerardDecoder, BerardRecurrence
 from espnet_ext.nets.lstm_decoder import logits_of, recurrence_of
 from espnet_ext.nets.packing import valid_mask
 
@@ -29,9 +32,16 @@ class Stepper(ABC):
 
 
 def stepper_for(decoder: AbsDecoder, memory: Tensor, lengths: Tensor) -> Stepper:
+    if hasattr(decoder, "stepper"):  # one that is not ESPnet's brings its own
+        return decoder.stepper(memory, lengths)
+    if isinstance(decoder, BerardDecoder):
+        return _LstmStepper(
+            BerardRecurrence(decoder, memory, lengths), decoder.embed, decoder.logits
+        )
     if isinstance(decoder, RNNDecoder) and decoder.dtype == "lstm":
         if type(decoder.att_list[0]).__name__ in ("AttAdd", "AttLoc"):
-            return _LstmStepper(decoder, memory, lengths)
+            lstm = recurrence_of(decoder, memory, lengths)
+            return _LstmStepper(lstm, decoder.embed, lambda *x: logits_of(decoder, *x[:2]))
     elif type(decoder) is TransformerDecoder:
         layer = decoder.decoders[0]
         is_plain = layer.normalize_before and not layer.concat_after
@@ -41,14 +51,22 @@ def stepper_for(decoder: AbsDecoder, memory: Tensor, lengths: Tensor) -> Stepper
 
 
 class _LstmStepper(Stepper):
-    def __init__(self, decoder: RNNDecoder, memory: Tensor, lengths: Tensor) -> None:
-        self._decoder, self._lstm = decoder, recurrence_of(decoder, memory, lengths)
-        self._state = self._lstm.start()
-        self._token_gates = self._lstm.input_gates(decoder.embed.weight)
+    """`output` turns the top state, the context and the embedded token into logits."""
+
+    def __init__(
+        self,
+        lstm: AttentionLstm | BerardRecurrence,
+        embed: nn.Embedding,
+        output: Callable[..., Tensor],
+    ) -> None:
+        self._lstm, self._embed, self._output = lstm, embed, output
+        self._state = lstm.start()
+        self._token_gates = lstm.input_gates(embed.weight)
 
     def logits(self, prefixes: Tensor) -> Tensor:
-        self._state = self._lstm.step(self._state, self._token_gates[prefixes[:, -1]])
-        return logits_of(self._decoder, self._state.hidden[-1], self._state.context)
+        tokens = prefixes[:, -1]
+        self._state = self._lstm.step(self._state, self._token_gates[tokens])
+        return self._output(self._state.hidden[-1], self._state.context, self._embed(tokens))
 
     def continue_from(self, rows: Tensor) -> None:
         self._state = self._state.rows(rows)

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,8 +14,11 @@ from espnet2.tasks.abs_task import AbsTask
 from espnet_ext.config import build, read_yaml, require
 from espnet_ext.data.tables import write_table
 from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.tasks.optimizers import grouped_optimizer
 from espnet_ext.tasks.registry import register_optimizers, register_schedulers
+from espnet_ext.training.checkpoints import write_history
 from espnet_ext.training.collate import collate
+from espnet_ext.training.ranks import prepared_once
 from espnet_ext.training.resume import claim_folder
 from espnet_ext.training.trainer import RecipeTrainer
 
@@ -27,6 +31,7 @@ Table = tuple[str, Mapping[str, object]]  # ESPnet's name for the type of the va
 _NOT_SETTINGS = re.compile(
     r"max_epoch|output_dir|resume|ngpu|num_workers|max_cache_.*|log_.*|dist_.*"
     r"|use_(tensorboard|matplotlib|wandb)|wandb_.*|(train|valid)_(data_path_.*|shape_file)"
+    r"|local_rank|multiprocessing_distributed|use_amp"
 )
 
 
@@ -53,7 +58,6 @@ class RecipeTask(AbsTask):
     trainer = RecipeTrainer
     architecture_keys: tuple[str, ...] = ()
     path_keys: tuple[str, ...] = ()  # what they name is compared by content
-    # A row of these weights is a class. Muon would move the rarest as far as the commonest.
     per_class_weights = re.compile(r"output\.")
 
     @classmethod
@@ -74,12 +78,29 @@ class RecipeTask(AbsTask):
         require(
             min(args.max_epoch, args.batch_size) > 0, "max_epoch and batch_size must be above 0"
         )
+        if isinstance(args.keep_nbest_models, list) and len(args.keep_nbest_models) == 1:
+            (args.keep_nbest_models,) = args.keep_nbest_models  # as the command line gives it
         # ESPnet 202511 corrupts every average after the first that it computes.
         require(
             len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
             "averaging takes one best_model_criterion and one number as keep_nbest_models",
         )
+        # It copies embeddings between vocabularies, and nothing at all on a mistyped name.
+        require(not args.init_param, "init_param is not checked by ESPnet; use transfer_from")
         return args
+
+    @classmethod
+    def check_configs(cls, configs: Sequence[Path], options: Sequence[str], features: Any) -> None:
+        args = cls.parse(configs, options)
+        try:
+            cls.check(args, features)
+        except InputError as error:
+            raise InputError(f"{configs[-1]}: {error}") from None
+
+    @classmethod
+    @abstractmethod
+    def check(cls, args: argparse.Namespace, features: Any) -> None:
+        """Build everything that the settings describe, without any data."""
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -87,6 +108,7 @@ class RecipeTask(AbsTask):
         return {
             "best_model_criterion": [("train", "total_count", "max")],  # the last epochs
             "keep_nbest_models": 5,
+            "multiprocessing_distributed": True,  # a process for each GPU
             "num_att_plot": 0,
             "num_workers": 0,
             "resume": True,
@@ -127,30 +149,31 @@ class RecipeTask(AbsTask):
         setattr(args, f"{mode}_shape_file", [str(folder / "shape")])
 
     @classmethod
-    def fit(cls, args: argparse.Namespace) -> dict[str, torch.Tensor]:
-        """Run ESPnet's training, and return the averaged weights."""
-        cls.main(args)
-        phase, key, _ = args.best_model_criterion[0]
-        return torch.load(Path(args.output_dir, f"{phase}.{key}.ave.pth"), "cpu", weights_only=True)
+    def train(cls, args: argparse.Namespace, folder: Path) -> None:
+        """Train in `args.output_dir`, and save the averaged network in `folder`."""
+        with prepared_once(args, cls.prepare) as is_first:
+            cls.main(args)
+        if is_first:
+            write_history(Path(args.output_dir))
+            phase, key, _ = args.best_model_criterion[0]
+            averaged = Path(args.output_dir, f"{phase}.{key}.ave.pth")
+            cls.save(args, torch.load(averaged, "cpu", weights_only=True), folder)
+
+    @classmethod
+    @abstractmethod
+    def prepare(cls, args: argparse.Namespace) -> None:
+        """Claim the output folder, and set the data."""
+
+    @classmethod
+    @abstractmethod
+    def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
+        """Write what later stages need of the trained model."""
 
     @classmethod
     def build_optimizers(
         cls, args: argparse.Namespace, model: torch.nn.Module
     ) -> list[torch.optim.Optimizer]:
-        """A model's `lr_factors` maps parameters to their share of the learning rate."""
-        factors = getattr(model, "lr_factors", {})
-        groups: dict[tuple[float, bool], list[torch.nn.Parameter]] = {}
-        for name, parameter in model.named_parameters():
-            if parameter.requires_grad:
-                key = factors.get(parameter, 1.0), not cls.per_class_weights.search(name)
-                groups.setdefault(key, []).append(parameter)
-        params = [{"params": each, "orthogonalize": key[1]} for key, each in groups.items()]
-        optimizer = build(
-            abs_task.optim_classes[args.optim], args.optim_conf, "optim_conf", params=params
-        )
-        for group, (factor, _) in zip(optimizer.param_groups, groups, strict=True):
-            group["lr"] *= factor
-        return [optimizer]
+        return [grouped_optimizer(args, model, cls.per_class_weights)]
 
     @classmethod
     def check_optimizer(cls, args: argparse.Namespace, model: torch.nn.Module) -> None:

@@ -33,16 +33,16 @@ class LabelledTask(RecipeTask):
         return ()
 
     @classmethod
-    def speech(cls, args: argparse.Namespace, part: str) -> tuple[Table, dict[str, str]]:
+    def speech(cls, dump: str | Path, part: str) -> tuple[Table, dict[str, str]]:
         """A part's features, and the shapes of those that are long enough to train on."""
-        folder = Path(args.dump, part)
+        folder = Path(dump, part)
         shapes = read_table(folder / "speech_shape")
         usable = {key: shape for key, shape in shapes.items() if frames_of(shape) >= MIN_FRAMES}
         return ("kaldi_ark", read_table(folder / "feats.scp")), usable
 
     @classmethod
-    def labelled_files(cls, args: argparse.Namespace, table: str = "text") -> list[Path]:
-        return [Path(args.dump, PARTS["train"]), Path(args.data, PARTS["train"], table)]
+    def labelled_files(cls, data: str | Path, dump: str | Path, table: str = "text") -> list[Path]:
+        return [Path(dump, PARTS["train"]), Path(data, PARTS["train"], table)]
 
 
 def frames_of(shape: str) -> int:

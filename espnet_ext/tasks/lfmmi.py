@@ -79,12 +79,10 @@ class LfmmiTask(RecipeTask):
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: SpectralFeatures) -> None:
-        """Build everything that the settings describe, without any data."""
         cls.check_optimizer(args, _parts(args, features, 0, {"any": 2})[0])
 
     @classmethod
-    def train(cls, args: argparse.Namespace, network_dir: Path) -> None:
-        """Train in `args.output_dir`, and save the averaged network in `network_dir`."""
+    def prepare(cls, args: argparse.Namespace) -> None:
         corpora = _corpora(args)
         data = list(itertools.chain(*(corpus.folders("train_sp").values() for corpus in corpora)))
         data += [Path(args.transfer_from)] if args.transfer_from else []
@@ -92,11 +90,14 @@ class LfmmiTask(RecipeTask):
         cls.claim_output_dir(args, data, corpora=shares, dropout=args.encoder_conf.get("dropout"))
         for mode, part in (("train", "train_sp"), ("valid", "dev")):
             cls.set_data(args, mode, *merge_tables(corpora, part))
-        weights = cls.fit(args)
+
+    @classmethod
+    def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
+        corpora = _corpora(args)
         network = _parts_for(args, corpora)[0]
         network.load_state_dict({name: weights[f"network.{name}"] for name in network.state_dict()})
-        network.save(network_dir)
-        write_json(network_dir / "features.json", corpora[0].features())
+        network.save(folder)
+        write_json(folder / "features.json", corpora[0].features())
 
 
 def _corpora(args: argparse.Namespace) -> list[TrainingCorpus]:

@@ -3,7 +3,14 @@
 import pkgutil
 from typing import Any
 
-TASKS = {"asr": "fixmatch:FixMatchTask", "xvector": "xvector:XvectorTask", "tts": "tts:TtsTask"}
+TASKS = {
+    "asr": "asr:AsrTask",
+    "fixmatch": "fixmatch:FixMatchTask",
+    "xvector": "xvector:XvectorTask",
+    "tts": "tts:TtsTask",
+    "mt": "mt:MtTask",
+    "st": "st:StTask",
+}
 
 
 def task_named(name: str) -> Any:

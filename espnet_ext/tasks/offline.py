@@ -1,6 +1,7 @@
 """Importing the parts of ESPnet that would try the network."""
 
 import importlib.util
+import sys
 from types import ModuleType
 from unittest import mock
 
@@ -11,3 +12,15 @@ def import_offline(name: str) -> ModuleType:
         return importlib.import_module(name)
     with mock.patch("nltk.download"):
         return importlib.import_module(name)
+
+
+def import_task(name: str) -> ModuleType:
+    """A stock task that ours extends, without its tokenizers, which take seconds to import."""
+    absent = {"g2p_en": mock.Mock(), "transformers": None}
+    absent = {key: value for key, value in absent.items() if key not in sys.modules}
+    sys.modules.update(absent)  # type: ignore[arg-type]
+    try:
+        return importlib.import_module(name)
+    finally:
+        for key in absent:
+            del sys.modules[key]

@@ -17,10 +17,10 @@ from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.fixmatch.xvector import XvectorNetwork
 from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, tokenizing
-from espnet_ext.tasks.offline import import_offline
+from espnet_ext.tasks.offline import import_task
 from espnet_ext.text.tokens import TokenConfig, Tokenizer
 
-_stock: Any = import_offline("espnet2.tasks.tts")
+_stock: Any = import_task("espnet2.tasks.tts")
 _stock.tts_choices.classes["batched_tacotron2"] = BatchedTacotron2
 
 
@@ -57,16 +57,15 @@ class TtsTask(LabelledTask, _stock.TTSTask):
         cls.check_optimizer(args, BatchedTacotron2(**args.tts_conf, **sizes))
 
     @classmethod
-    def train(cls, args: argparse.Namespace, chain_dir: Path) -> None:
-        """Train in `args.output_dir`, and save the TTS with its x-vector network in `chain_dir`."""
+    def prepare(cls, args: argparse.Namespace) -> None:
         features, xvectors = (
             LogMelFeatures.load(Path(args.dump)),
             XvectorNetwork.load(Path(args.xvectors)),
         )
-        cls.claim_output_dir(args, [*cls.labelled_files(args), Path(args.xvectors)])
+        cls.claim_output_dir(args, [*cls.labelled_files(args.data, args.dump), Path(args.xvectors)])
         texts = {part: read_table(Path(args.data, part, "text")) for part in PARTS.values()}
         for mode, part in PARTS.items():
-            speech, shapes = cls.speech(args, part)
+            speech, shapes = cls.speech(args.dump, part)
             scp = Path(args.output_dir, "xvectors", f"{part}.scp")
             frames = read_archive(Path(args.dump, part, "feats.scp"))
             write_archive(
@@ -83,7 +82,11 @@ class TtsTask(LabelledTask, _stock.TTSTask):
         tokenizer = TokenConfig("char").learn(list(texts[PARTS["train"]].values()))
         args.token_list, args.odim = tokenizer.tokens, features.num_bins
         args.tts_conf = args.tts_conf | {"spk_embed_dim": xvectors.size}
-        layout = {"idim": len(tokenizer.tokens), "odim": features.num_bins, **args.tts_conf}
-        weights, tts = cls.fit(args), BatchedTacotron2(**layout)
+
+    @classmethod
+    def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
+        layout = {"idim": len(args.token_list), "odim": args.odim, **args.tts_conf}
+        tts, xvectors = BatchedTacotron2(**layout), XvectorNetwork.load(Path(args.xvectors))
         tts.load_state_dict({name: weights[f"tts.{name}"] for name in tts.state_dict()})
-        SpeechChain(tts, xvectors, tokenizer, features).save(chain_dir, layout)
+        features = LogMelFeatures.load(Path(args.dump))
+        SpeechChain(tts, xvectors, Tokenizer(args.token_list), features).save(folder, layout)

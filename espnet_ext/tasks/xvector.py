@@ -45,17 +45,20 @@ class XvectorTask(LabelledTask):
         cls.check_optimizer(args, _model(args, features, 2))
 
     @classmethod
-    def train(cls, args: argparse.Namespace, network_dir: Path) -> None:
-        cls.claim_output_dir(args, cls.labelled_files(args, "utt2spk"))
-        speech, shapes = cls.speech(args, PARTS["train"])
+    def prepare(cls, args: argparse.Namespace) -> None:
+        cls.claim_output_dir(args, cls.labelled_files(args.data, args.dump, "utt2spk"))
+        speech, shapes = cls.speech(args.dump, PARTS["train"])
         tables = {"speech": speech, "speaker": ("text_int", _speakers(args))}
         cls.set_data(args, "train", tables, shapes)
         # The dev set's speakers are no classes, so a sample of the training set stands in.
         sample = {key: shapes[key] for key in sample_keys(shapes, _VALID_UTTERANCES)}
         cls.set_data(args, "valid", tables, sample)
-        weights, model = cls.fit(args), cls.build_model(args)
+
+    @classmethod
+    def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
+        model = cls.build_model(args)
         model.load_state_dict(weights)
-        model.network.save(network_dir)
+        model.network.save(folder)
 
 
 def _speakers(args: argparse.Namespace) -> dict[str, int]:

@@ -1,6 +1,10 @@
 """Text as it is compared and counted."""
 
+import re
 import unicodedata
+
+# Noise tags, and the stress marks of Russian corpora.
+_MARKUP = re.compile(r"<[^<>]*>|\[[^][]*\]|\+(?=[аеёиоуыэюя])", re.IGNORECASE)
 
 
 def split_words(text: str) -> list[str]:
@@ -15,3 +19,8 @@ def spoken_form(text: str) -> str:
         for letter in text.lower().replace("\u2019", "'")
     )
     return " ".join(filter(None, (word.strip("'") for word in split_words("".join(kept)))))
+
+
+def without_markup(text: str) -> str:
+    """The spoken form of a transcript that may also hold tags such as [noise]."""
+    return spoken_form(_MARKUP.sub(lambda found: " " * (found[0] != "+"), text))

@@ -1,7 +1,8 @@
 """Characters or sentencepiece pieces, numbered as ESPnet numbers them."""
 
 import io
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -32,6 +33,14 @@ class Tokenizer:
         if self._model and tokens:
             return " ".join(self._model.decode_pieces(tokens).split())
         return " ".join("".join(" " if token == SPACE else token for token in tokens).split())
+
+    def words(self, ids: Sequence[int]) -> Iterator[tuple[str, int, int]]:
+        """The words of `decode(ids)`, each with the start and end of its tokens in `ids`."""
+        names = [self.tokens[index] for index in ids]
+        starts = [n for n, name in enumerate(names) if not n or name == SPACE or name[0] == "▁"]
+        for first, end in itertools.pairwise([*starts, len(ids)]):
+            first += names[first] == SPACE
+            yield from ((word, first, end) for word in self.decode(ids[first:end]).split())
 
     def save(self, directory: Path) -> None:
         (directory / PIECES_FILE).unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from typing import Any
 from espnet_ext.errors import InputError, examples
 from espnet_ext.files import file_digest, files_under, read_json, write_json
 from espnet_ext.progress import note
+from espnet_ext.training.checkpoints import CHECKPOINT, recover
 
 
 def claim_folder(
@@ -26,7 +27,8 @@ def claim_folder(
     digests = [file_digest(file) for path in data for file in files_under(path)]
     new = {"architecture": architecture, "settings": {**settings, "data": digests}}
     new = json.loads(json.dumps(new, default=str))
-    if (folder / "checkpoint.pth").exists():
+    recover(folder)
+    if (folder / CHECKPOINT).exists():
         old = read_json(record) if record.exists() else {**new, "settings": {"data": None}}
         shared = old["settings"].keys() & new["settings"].keys()
         if changed := _changed(old["architecture"], new["architecture"]):

@@ -9,15 +9,20 @@ import pytest
 from espnet_ext.corpora import (
     an4,
     asterisk,
+    babel,
     cmu_kids,
+    commonvoice,
     cslu_kids,
+    fillets,
     librispeech,
     ljspeech,
+    must_c,
     samromur_children,
     speechocean762,
 )
 from espnet_ext.corpora.download import fetch_tarball
 from espnet_ext.data.manifests import find_parts, read_cuts
+from espnet_ext.data.tables import read_table
 from espnet_ext.errors import InputError
 from tests.speech import write_audio
 
@@ -34,7 +39,9 @@ def lay_out(root, texts, audio):
 
 def prepared(module, tmp_path, corpus):
     module.prepare(tmp_path / "corpus", tmp_path / "out")
-    parts = {name: read_cuts(path) for name, path in find_parts(tmp_path / "out" / corpus).items()}
+    parts = {
+        name: list(read_cuts(path)) for name, path in find_parts(tmp_path / "out" / corpus).items()
+    }
     assert all(cut.duration > 0 for cuts in parts.values() for cut in cuts)
     return {
         name: [(c.supervisions[0].speaker, c.supervisions[0].text) for c in cuts]
@@ -170,3 +177,67 @@ def test_librispeech(tmp_path):
     assert prepared(librispeech, tmp_path, "librispeech_100") == {
         part: [(speaker, "IT'S HERE")] for speaker, part in zip("012", ["train", "dev", "test"])
     }
+
+
+def test_fillets_splits_both_languages_by_level_and_keeps_the_translations(tmp_path):
+    levels, texts, audio = [f"level{n}" for n in "abcdefghijklmnopqrst"], {}, []
+    for language, word in {"cs": "Ahoj", "nl": "Dag"}.items():
+        for level in [*levels, "share"]:
+            texts[f"data/script/{level}/dialogs_{language}.lua"] = (
+                f'dialogId("a", "font_big",\n"A \\"fish\\"")\ndialogStr(\n"{word}, {level}!")\n'
+                '-- dialogId("b", "font_big", "")\ndialogId("c", "font_big", "")\ndialogStr("F3")\n'
+            )
+            audio += [f"data/sound/{level}/{language}/{name}.ogg" for name in "abc"]
+    lay_out(tmp_path / "corpus", texts, audio)
+    czech, dutch = (prepared(fillets, tmp_path, f"fillets_{each}") for each in ("cs", "nl"))
+    assert set(czech) == {"train", "dev", "test"} and sum(map(len, czech.values())) == 21
+    assert {k: [(s, t.replace("ahoj", "dag")) for s, t in v] for k, v in czech.items()} == dutch
+    assert read_table(tmp_path / "out/fillets_cs/translations.nl")["levela_a"] == "dag levela"
+
+
+def test_commonvoice_release_4(tmp_path):
+    header = "client_id\tpath\tsentence\tup_votes\tdown_votes\tage\tgender\taccent\n"
+    rows = {"train": '"你好，世界', "dev": "再见。", "test": "谢谢", "validated": "都"}
+    texts = {
+        f"cv/zh-CN/{k}.tsv": f"{header}s{k}\t{k}.mp3\t{v}\t2\t0\t\t\t\n" for k, v in rows.items()
+    }
+    lay_out(tmp_path / "corpus", texts, [f"cv/zh-CN/clips/{part}.mp3" for part in rows])
+    (tmp_path / "corpus/cv").rename(tmp_path / "corpus/cv-corpus-4")
+    assert prepared(commonvoice, tmp_path, "commonvoice_zh") == {
+        "train": [("strain", "你好世界")],
+        "dev": [("sdev", "再见")],
+        "test": [("stest", "谢谢")],
+    }
+
+
+def test_babel(tmp_path):
+    call = "IARPA_BABEL_BP_107/conversational/{}/{}/BABEL_BP_107_{}_20120208_111234_inLine"
+    speakers = {"training": 10033, "dev": 10044}
+    text = "[0.000]\n<no-speech>\n[0.100]\n<hes> xin_chào (()) <breath>\n[0.400]\n"
+    lay_out(
+        tmp_path / "corpus",
+        {call.format(part, "transcription", n) + ".txt": text for part, n in speakers.items()},
+        [call.format(part, "audio", n) + ".sph" for part, n in speakers.items()],
+    )
+    assert prepared(babel, tmp_path, "babel_vi") == {
+        "train": [("107_10033_A", "xin chào")],
+        "test": [("107_10044_A", "xin chào")],
+    }
+
+
+def test_must_c(tmp_path):
+    texts, audio = {}, []
+    for talk, part in enumerate(["train", "dev", "tst-COMMON", "tst-HE"]):
+        line = "- {{duration: 0.2, offset: {}, speaker_id: spk.{talk}, wav: ted_{talk}.wav}}\n"
+        own = {
+            "yaml": "".join(line.format(start, talk=talk) for start in (0.0, 0.25)),
+            "en": "(Applause)\nCA: Thank you. (Laughter)\n",
+            "nl": "(Applaus)\nCA: Dank je. (Gelach)\n",
+        }
+        texts |= {f"en-nl/data/{part}/txt/{part}.{kind}": text for kind, text in own.items()}
+        audio.append(f"en-nl/data/{part}/wav/ted_{talk}.wav")
+    lay_out(tmp_path / "corpus", texts, audio)
+    assert prepared(must_c, tmp_path, "must_c_nl") == {
+        part: [(f"spk.{talk}", "thank you")] for talk, part in enumerate(["train", "dev", "test"])
+    }
+    assert read_table(tmp_path / "out/must_c_nl/translations.nl")["ted_0-seg-1"] == "Dank je."

@@ -1,17 +1,24 @@
+import numpy as np
 import pytest
 from lhotse import load_manifest
 
-from espnet_ext.data.manifests import write_parts
-from espnet_ext.data.prepare import prepare_corpus
-from espnet_ext.data.sources import read_parts
+from espnet_ext.data.archives import read_archive
+from espnet_ext.data.manifests import write_manifests
+from espnet_ext.data.prepare import Preparation, prepare_corpus
+from espnet_ext.data.shards import Shard
+from espnet_ext.data.sources import read_source
 from espnet_ext.data.tables import read_table
 from espnet_ext.errors import InputError
+from espnet_ext.features.dump import dump_features, join_dumps
+from espnet_ext.features.spectral import SpectralFeatures
 from tests.speech import write_kaldi_dir
 
 
-def prepare(tmp_path, speeds=(1.0,), pitches=()):
-    write_parts(tmp_path / "manifests", read_parts(tmp_path / "source", tmp_path))
-    prepare_corpus(tmp_path / "manifests", tmp_path / "data", speeds, pitches, is_target=True)
+def prepare(tmp_path, *copies, **more):
+    write_manifests(tmp_path / "manifests", read_source(tmp_path / "source", tmp_path).usable())
+    prepare_corpus(
+        tmp_path / "manifests", tmp_path / "data", Preparation(*copies, is_target=True, **more)
+    )
     return {part.name: part for part in (tmp_path / "data").iterdir()}
 
 
@@ -59,4 +66,42 @@ def test_a_given_test_set_that_overlaps_training_is_reported(tmp_path, capsys):
     write_kaldi_dir(tmp_path / "source/train", 40, 10)
     write_kaldi_dir(tmp_path / "source/test", 40, 10)
     prepare(tmp_path)
-    assert "have a sentence that train has too" in capsys.readouterr().err
+    notes = capsys.readouterr().err
+    assert "have a sentence that train has too" in notes and "train are audio of test" in notes
+
+
+def test_a_share_of_the_training_set_in_spoken_form(tmp_path):
+    text = write_kaldi_dir(tmp_path / "source/train") / "text"
+    text.write_text("".join(f"u0-{n:03} [noise] Вол+ос, <unk> L’été!\n" for n in range(20)))
+    for seed, part in enumerate(["valid", "test"], 1):
+        write_kaldi_dir(tmp_path / "source" / part, 2, seed=seed)
+    texts = read_table(prepare(tmp_path, train_share=0.25, normalize=True)["train"] / "text")
+    assert list(texts.values()) == ["волос l'été"] * 5
+
+
+def test_a_repeated_id_is_counted_in_training_and_refused_in_a_test_set(tmp_path, capsys):
+    for seed, part in enumerate(["train", "test"]):
+        write_kaldi_dir(tmp_path / "source" / part, seed=seed)
+    with open(tmp_path / "source/train/text", "a") as text:
+        text.write("u0-003 again\n")
+    parts = prepare(tmp_path)
+    assert "1 utterances are left out of train" in capsys.readouterr().err
+    assert not any("u0-003" in read_table(part / "text") for part in parts.values())
+    with open(tmp_path / "source/test/wav.scp", "a") as scp:
+        scp.write("u1-003 wav/u1-004.wav\n")
+    with pytest.raises(InputError, match=r"wav.scp:21: u1-003 occurs twice"):
+        prepare(tmp_path)
+
+
+def test_features_in_shards_are_those_of_one_job(tmp_path):
+    write_kaldi_dir(tmp_path / "source")
+    prepare(tmp_path, (0.9, 1.0))
+    data, extractor = tmp_path / "data", SpectralFeatures(8000, 10)
+    dump_features(data, tmp_path / "whole", extractor)
+    for number in range(1, 6):  # more than dev has utterances
+        dump_features(data, tmp_path / f"part{number}", extractor, Shard(number, 5))
+    join_dumps(sorted(tmp_path.glob("part*")), tmp_path / "joined")
+    for part in ("train_sp", "dev", "test"):
+        whole, joined = (tmp_path / name / part for name in ("whole", "joined"))
+        np.testing.assert_equal(*(dict(read_archive(x / "feats.scp")) for x in (whole, joined)))
+        assert (whole / "utt2spk").read_text() == (joined / "utt2spk").read_text()

@@ -7,13 +7,15 @@ from lhotse import CutSet, Recording, RecordingSet, SupervisionSegment, Supervis
 
 from espnet_ext.data.archives import write_archive
 from espnet_ext.data.audio import read_audio
-from espnet_ext.data.sources import find_utterances
+from espnet_ext.data.export import export_source
+from espnet_ext.data.sources import read_source
 from espnet_ext.errors import InputError
 from tests.speech import RATE, write_audio
 
 
 def read(source, tmp_path):
-    return {u.id: (u.text(), u.read(RATE)) for u in find_utterances([source], tmp_path / "pipes")}
+    utterances = read_source(source, tmp_path / "pipes").usable().utterances
+    return {each.id: (each.text, each.read(RATE)) for each in utterances}
 
 
 @pytest.mark.parametrize(
@@ -104,8 +106,35 @@ def test_loose_files(tmp_path):
     (tmp_path / "in/._junk.wav").write_text("left by macOS")
     assert [(k, v[0]) for k, v in read(tmp_path / "in", tmp_path).items()] == [("My_take.1", "ab")]
     write_audio(tmp_path / "in/My take.1.flac")
-    with pytest.raises(InputError, match=r"the id My_take\.1"):
-        read(tmp_path / "in", tmp_path)
+    assert {key: text for key, (text, _) in read(tmp_path / "in", tmp_path).items()} == {
+        "My_take.1": None,
+        "deep_My_take.1": "ab",
+    }
+
+
+def test_sub_folders_name_parts_and_speakers(tmp_path):
+    for name in ("Valid/Ann Lee/a.wav", "test/b.wav", "bo/day1/c.wav"):
+        write_audio(tmp_path / name)
+    found = {x.id: (x.part, x.speaker) for x in read_source(tmp_path, tmp_path).utterances}
+    assert found == {"a": ("dev", "Ann_Lee"), "b": ("test", None), "c": ("train", "bo")}
+
+
+def test_one_channel_of_a_manifest_stays_that_channel(tmp_path):
+    soundfile.write(tmp_path / "r.wav", np.tile([0.25, -0.5], (800, 1)), RATE)
+    label = SupervisionSegment("u", "r", 0, 0.1, channel=1, text="ab")
+    RecordingSet.from_recordings([Recording.from_file(tmp_path / "r.wav")]).to_file(
+        tmp_path / "recordings.jsonl"
+    )
+    SupervisionSet.from_segments([label]).to_file(tmp_path / "supervisions.jsonl")
+    export_source(read_source(tmp_path, tmp_path), tmp_path / "out", False)
+    for source in (tmp_path, tmp_path / "out"):
+        assert read(source, tmp_path)["u"][1].tolist() == [-0.5] * 800
+
+
+def test_audio_past_the_limit_is_refused_from_its_header(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(5 * 3600), 1)
+    with pytest.raises(InputError, match="over 4 hours"):
+        read_audio(tmp_path / "a.wav", RATE)
 
 
 def test_kaldiio_reads_our_archives(tmp_path):

@@ -33,13 +33,15 @@ LAYOUTS = {
 def new_model(kind="lstm", specaug=None, ctc_weight=0.0, **settings):
     layout = dict(zip(("encoder", "encoder_conf", "decoder", "decoder_conf"), LAYOUTS[kind]))
     layout["model_conf"] = {"ctc_weight": ctc_weight}
-    return build_model(
+    model = build_model(
         layout,
         TOKENIZER,
         LogMelFeatures(num_bins=12),
         lambda **parts: FixMatchModel(FixMatchConfig(**settings), **parts),
         specaug,
     )
+    model.start_teacher()
+    return model
 
 
 @pytest.fixture

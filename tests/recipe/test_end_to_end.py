@@ -178,6 +178,24 @@ def test_the_recognizer_takes_samples_and_long_recordings(model):
     assert abs(len(recognizer(say(words, random)[0]).words) - 200) < 10
 
 
+def test_word_times_as_json_ctm_and_srt_also_past_the_limit_of_align(model, tmp_path):
+    random = np.random.default_rng(3)
+    samples, times = say(random.choice(WORDS, 1500), random)
+    assert len(samples) > 600 * RATE
+    soundfile.write(tmp_path / "long.wav", samples, RATE)
+    words = json.loads(succeeded(espnet_ext("transcribe", model, tmp_path, "--format=json")))[
+        "words"
+    ]
+    assert [word["word"] for word in words] == Recognizer(model)(samples).words
+    errors = [np.abs(np.array(times)[:, 0] - word["start"]).min() for word in words]
+    assert np.percentile(errors, 90) < 0.1 and all(0 <= x["confidence"] <= 1 for x in words)
+    write_audio(tmp_path / "long.wav", ["bak", "do"])
+    ctm = succeeded(espnet_ext("transcribe", model, tmp_path, "--format=ctm")).splitlines()
+    assert [line.split()[::4] for line in ctm] == [["long", "bak"], ["long", "do"]]
+    succeeded(espnet_ext("transcribe", model, tmp_path, "--format=srt", "--output-dir", tmp_path))
+    assert (tmp_path / "long.srt").read_text().splitlines()[::2] == ["1", "bak do"]
+
+
 def test_alignment_finds_the_times_and_doubts_a_misread_word(model):
     words, recognizer = ["bak", "dio", "ki", "oda"], Recognizer(model)
     samples, times = say(words, np.random.default_rng(2))

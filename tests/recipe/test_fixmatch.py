@@ -94,7 +94,7 @@ class Experiment:
     def train(self, folder, *options):
         """Stage 10 in this process, and the weights that it gives."""
         paths = {"data": "data/toy", "dump": "dump/toy", "tokens": "tokens/toy"}
-        paths |= {"init_from": "exp/base/toy/network", "tts": "exp/tts/toy/network"}
+        paths |= {"transfer_from": "exp/base/toy/network", "tts": "exp/tts/toy/network"}
         arguments = [f"--{name}={self.work / path}" for name, path in paths.items()]
         arguments += [f"--output_dir={folder}/train", "--use_tensorboard=false", *options]
         configs = [self.folder / "train.yaml", self.folder / "fixmatch.yaml"]
@@ -255,6 +255,18 @@ def test_short_long_and_padded_audio(experiment):
     words = list(random.choice(WORDS, 150))
     heard = recognizer(say(words, random)[0]).text
     assert len(heard.replace(" ", "")) == pytest.approx(len("".join(words)), rel=0.3)
+
+
+def test_word_times_count_the_digital_silence_that_was_cut(experiment):
+    recognizer = espnet_ext.Recognizer(experiment.model)
+    samples, times = say(["bak", "oda", "dio"], np.random.default_rng(0))
+    plain, padded = recognizer.batch([samples, np.pad(samples, 3 * RATE)], times=True)
+    assert plain.text == recognizer(samples).text
+    assert times[0][0] - 0.2 < plain.spans[0].start < times[0][1]
+    assert times[-1][0] < plain.spans[-1].end < times[-1][1] + 0.2
+    np.testing.assert_allclose(
+        [x[1:3] for x in padded.spans], np.array([x[1:3] for x in plain.spans]) + 3, atol=1e-3
+    )
 
 
 def test_weights_that_do_not_fit_or_hold_code_are_refused(experiment, tmp_path):

@@ -25,6 +25,12 @@ from tests.commands import ROOT, failed, run, succeeded
         ("--recipe fixmatch --systems fixmatch", "did you mean fixmatch_"),
         ("--recipe fixmatch --sweep high", "thresholds from 0 to 1"),
         ("--recipe fixmatch --unlabelled nowhere", "nowhere does not exist"),
+        ("--recipe st_transfer --labels robot", "human, trained or pretrained"),
+        ("--recipe st_transfer --sweep beam=3", "--sweep takes top_n"),
+        ("--recipe st_transfer --sources asterisk_es", "give --mt-model asterisk_es=NAME"),
+        ("--recipe st_transfer --labels trained --parallel-text p", "p.en does not exist"),
+        ("--num-nodes 2", "needs --cmd-backend slurm"),
+        ("--mixed-precision", "needs --ngpu"),
         ("stray", "unexpected argument"),
     ],
 )
@@ -90,3 +96,24 @@ def test_a_sweep_trains_each_variant_on_its_own_prefixes_and_weak_view(tmp_path)
         "chain_dynamic_original": ["tts"],
         "chain_dynamic_weak": ["tts"],
     }
+
+
+@pytest.mark.parametrize("extra", ["source", "target"])
+def test_every_route_from_another_language_has_the_same_updates(tmp_path, extra):
+    options = [
+        "--source-epochs=3",
+        "--st-epochs=20",
+        "--target-epochs=100",
+        f"--extra-epochs={extra}",
+    ]
+    recipe = ROOT / "egs2/fillets/st_transfer1/run.sh"
+    output = succeeded(run(recipe, "--dry-run", "--work-dir", tmp_path, *options))
+    pattern = (
+        r"train (?:asr|st) .*?(?:--transfer_from (\S+) .*)?--max_epoch (\d+) .*--network (\S+)"
+    )
+    trainings = {network: (start, int(n)) for start, n, network in re.findall(pattern, output)}
+
+    def epochs(network):
+        return epochs(trainings[network][0]) + trainings[network][1] if network else 0
+
+    assert [epochs(network) for network in trainings if "/fillets_nl/" in network] == [123] * 5

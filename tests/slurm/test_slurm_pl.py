@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from tests.commands import ROOT, TEMPLATE, failed, run, succeeded
 from tests.recipe.test_end_to_end import CONFIGS
 from tests.recipe.test_run_pl import wait_for
 from tests.speech import write_kaldi_dir
+from tests.toy_work import command_line, weights_of
 
 SLURM_PL = TEMPLATE / "utils/slurm.pl"
 SLEEPER = ["log", "echo", "$$", ">pid", ";", "echo", "last-$((1+1))", ";", "exec", "sleep", "200"]
@@ -102,6 +104,14 @@ def test_no_job_outlives_the_launcher(folder, kind):
     wait_for(lambda: not queued(), 10)
 
 
+def test_the_job_of_a_killed_launcher_ends_before_the_same_log_has_another(folder):
+    launcher = launched(*SLEEPER)
+    started(folder)
+    launcher.kill()
+    assert launcher.wait() and queued()
+    succeeded(run(SLURM_PL, "log", "!", "kill", "-0", (folder / "pid").read_text().strip()))
+
+
 def test_no_job_is_left_by_a_ctrl_c_during_submission(folder):
     (folder / "slow").write_text('#!/bin/sh\ntouch submitting; sleep 1; exec sbatch "$@"\n')
     (folder / "slow").chmod(0o755)
@@ -153,15 +163,41 @@ def test_usage_errors(arguments, message):
     assert message in failed(run(SLURM_PL, *arguments.split()))
 
 
-def test_a_recipe_runs_through_it(folder):
+def test_a_recipe_runs_through_it_and_trains_on_two_nodes(folder):
     write_kaldi_dir(folder / "toy", 70, 7)
-    options = ["--targets=toy", "--data=toy", "--speed-factors=1.0", "--work-dir=w", "--cores=2"]
+    options = ["--targets=toy", "--data=toy", "--speed-factors=1.0", "--work-dir=w", "--cores=1"]
     for kind in ("features", "lang", "train", "decode"):
         (folder / f"{kind}.yaml").write_text(CONFIGS[kind])
         options.append(f"--{kind}-config={kind}.yaml")
-    recipe = [ROOT / "egs2/an4/lfmmi1/run.sh", "--cmd-backend", "slurm", *options]
+    recipe = [ROOT / "egs2/an4/lfmmi1/run.sh", "--cmd-backend", "slurm", "--num-nodes=2", *options]
     planned = succeeded(run(*recipe, "--dry-run")).count("\n    sbatch ")
     succeeded(run(*recipe))
     assert len(list(folder.glob("w/log/q/*/0.done"))) == planned >= 8
+    assert ":0/2]" in (folder / "w/log/train.mono.toy.log").read_text()
     (row,) = json.loads((folder / "w/exp/results.json").read_text())
     assert row["wer"] < 50
+
+
+def test_espnets_own_launcher_starts_a_training_on_two_nodes(folder, work, tmp_path):
+    configs, flags = command_line("st", work, tmp_path / "train")
+    training = [
+        "step",
+        "train",
+        "st",
+        f"--config={configs[0]}",
+        f"--network={tmp_path}/network",
+        *flags,
+    ]
+    options = [
+        "--cmd",
+        SLURM_PL,
+        "--log",
+        "log",
+        "--ngpu=0",
+        "--num_nodes=2",
+        f"--init_file_prefix={tmp_path}/ranks",
+    ]
+    succeeded(
+        run(sys.executable, "-m", "espnet2.bin.launch", *options, "--", "espnet-ext", *training)
+    )
+    assert ":0/2]" in (folder / "log").read_text() and weights_of(tmp_path)

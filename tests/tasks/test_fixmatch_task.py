@@ -69,7 +69,8 @@ def test_every_shipped_config_gives_gradients(tmp_path, recipe):
         ("encoder_conf: {subsample: [3]}", "a 1 or a 2"),
         ("model_conf: {ctc_weight: 1.0}", "below 1"),
         ("model_conf: {lsm: 0.1}", "model_conf: unknown key"),
-        ("init_param: [other.pth]", "use init_from"),
+        ("init_param: [other.pth]", "use transfer_from"),
+        ("transfer_conf: {lr_factors: {encodr: 0.5}}", "did you mean 'encoder'"),
     ],
 )
 def test_a_faulty_config(tmp_path, text, message):
@@ -78,18 +79,16 @@ def test_a_faulty_config(tmp_path, text, message):
         FixMatchTask.check(FixMatchTask.parse([tmp_path / "train.yaml"]), FEATURES)
 
 
-def test_a_base_model_with_as_many_other_tokens_is_refused(tmp_path):
+def test_the_teacher_starts_as_the_base_model(tmp_path):
     base = AsrNetwork.build(LAYOUT, TokenConfig().learn(["abc"]), FEATURES)
     base.save(tmp_path / "base")
 
     def started_with(letters):
         args = parsed(tmp_path, [], TokenConfig().learn([letters]), FEATURES)
-        vars(args).update(LAYOUT, init_from=tmp_path / "base", fixmatch_conf={"ema_decay": 0.9})
+        vars(args).update(LAYOUT, transfer_from=tmp_path / "base", fixmatch_conf={"ema_decay": 0.9})
         return FixMatchTask.build_model(args)
 
     torch.testing.assert_close(started_with("abc").teacher.state_dict(), base.model.state_dict())
-    with pytest.raises(InputError, match="other tokens"):
-        started_with("abd")
 
 
 def test_stock_espnet_reads_an_exported_conformer_with_sentencepiece(tmp_path):

@@ -2,10 +2,10 @@ import pytest
 import torch
 
 from espnet_ext.errors import InputError
+from espnet_ext.training.checkpoints import save_whole
 from espnet_ext.training.muon import Muon, orthogonalize
 from espnet_ext.training.resume import claim_folder
 from espnet_ext.training.schedule import WarmupDecay
-from espnet_ext.training.trainer import save_whole
 
 
 @pytest.mark.parametrize("shape", [(2, 8, 30), (2, 30, 8)])
@@ -77,7 +77,7 @@ def test_a_checkpoint_continues_only_its_own_run_and_is_never_lost(tmp_path, cha
         claim_folder(tmp_path / "train", {"width": width}, {"lr": lr}, [tmp_path / "data"], epochs)
 
     claim()
-    (tmp_path / "train/checkpoint.pth").touch()
+    save_whole({}, tmp_path / "train/checkpoint.pth")
     with pytest.raises(InputError, match="another width"):
         claim(width=2)
     claim(**change)

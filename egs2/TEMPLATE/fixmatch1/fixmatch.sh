@@ -5,6 +5,8 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 # shellcheck source=egs2/TEMPLATE/data.sh
 . "$template/data.sh"
+# shellcheck source=egs2/TEMPLATE/attention.sh
+. "$template/attention.sh"
 # shellcheck source=egs2/TEMPLATE/fixmatch1/options.sh
 . "$template/fixmatch1/options.sh"
 set -f # lists of names are split at spaces, never expanded as patterns
@@ -37,26 +39,20 @@ any_run() { printf '%s\n' "${runs[@]}" "${swept[@]}" | grep -E -- "$1" >/dev/nul
 
 # train NAME TASK CONFIG OPTION...
 train() {
-    training "train.$1" "$cuda_cmd" espnet-ext step train "$2" --config "in:$3" "${@:4}" \
+    training "train.$1" espnet-ext step train "$2" --config "in:$3" "${@:4}" \
         --data "in:$prepared" --dump "in:$dump" --seed "$seed" --ngpu "$ngpu" \
         --network "out:$exp/$1/$target/network" --output_dir "$exp/$1/$target/train"
 }
-train_asr() { train "$1" asr "$train_config" --tokens "in:$work_dir/tokens/$target" "${@:2}" $train_args; }
+train_asr() { train "$1" fixmatch "$train_config" --tokens "in:$work_dir/tokens/$target" "${@:2}" $train_args; }
 
 # infer NAME COMMAND...: a pass over the unlabelled speech.
-infer() {
-    local device=cpu
-    ((ngpu == 0)) || device=cuda
-    training "$1" "$cuda_cmd" espnet-ext step "${@:2}" --device "$device"
-}
+infer() { inference "$1" "$cuda_cmd" espnet-ext step "${@:2}"; }
 label() { infer "label.$1" pseudo-label "in:$fixmatch_config" "in:$base" "in:$2" "out:$labels/$1.text" "${@:3}"; }
 
 begin_stage 0 "Check the set-up, download"
-chain_configs=()
-if any_run ' chain '; then chain_configs=(--chain "in:$xvector_config" "in:$tts_config"); fi
-step check run.pl espnet-ext step check-fixmatch --features "in:$features_config" \
-    --tokens "in:$tokens_config" --decode "in:$decode_config" --train "in:$train_config" \
-    --overlay "in:$fixmatch_config" "${chain_configs[@]}" $train_args
+helpers=()
+if any_run ' chain '; then helpers=(--helper xvector "in:$xvector_config" --helper tts "in:$tts_config"); fi
+declare_check --overlay fixmatch "in:$fixmatch_config" "${helpers[@]}"
 declare_downloads
 
 begin_stage 1 "Lhotse manifests"
@@ -73,17 +69,17 @@ if [[ -n $unlabelled || $labelled_share != 1 ]] || any_run ' '; then
     prepare_flags+=(--labelled-share "$labelled_share" --withheld "out:$withheld")
 fi
 declare_preparation "$target"
+declare_sizing "$target"
 
 begin_stage 3 "Features"
-step features "$train_cmd" espnet-ext step log-mels "in:$features_config" "in:$prepared" "out:$dump" \
-    "listed:${manifests[$target]}/audio_files" ${unlabelled:+"listed:$extra/audio_files"}
+declare_features features "$target" log-mels ${unlabelled:+"listed:$extra/audio_files"}
 
 begin_stage 4 "Tokens"
 step tokens "$train_cmd" espnet-ext step tokens "in:$tokens_config" "in:$prepared/train/text" \
     "out:$work_dir/tokens/$target"
 
 begin_stage 5 "Supervised base model"
-train_asr base
+train_asr base ${transfer_from:+--transfer_from "in:$transfer_from"}
 
 begin_stage 6 "x-vectors"
 if any_run ' chain '; then train xvector xvector "$xvector_config"; fi
@@ -115,7 +111,7 @@ train_system() {
     chain-static) flags+=(--reconstruction "in:$labels/reconstruction") ;;
     chain-dynamic) flags+=(--tts "in:$tts") ;;
     esac
-    train_asr "$system" --config "in:$fixmatch_config" --init_from "in:$base" "${flags[@]}"
+    train_asr "$system" --config "in:$fixmatch_config" --transfer_from "in:$base" "${flags[@]}"
 }
 for run in "${runs[@]}"; do train_system $run; done
 in_array sweep
@@ -124,20 +120,12 @@ in_array ''
 
 begin_stage 11 "Decode"
 trained=("${runs[@]%% *}" "${swept[@]%% *}")
-for system in "${trained[@]}"; do
-    step "decode.$system" "$decode_cmd" espnet-ext step decode-attention "in:$decode_config" \
-        "in:$exp/$system/$target/network" "in:$prepared" "in:$dump" "out:$exp/$system/$target/decode"
-done
+declare_decoding "${trained[@]}"
 
 begin_stage 12 "Score and export"
-scored=()
-for system in "${trained[@]}"; do
-    own=$exp/$system/$target
-    step "export.$system" run.pl espnet-ext step export --method attention "$target" \
-        "in:$own/decode/search.json" "in:$own/network" "out:$own/model"
-    scored+=(--run "$system" "$target" "in:$prepared" "in:$own/decode" "in:$own/model")
-done
-step results run.pl espnet-ext step results --baseline supervised --metric cer "${scored[@]}" \
-    "out:$exp/results.json" "out:$exp/RESULTS.md"
+pictures=()
+if any_run 'chain static'; then pictures=(--pictures "in:$labels/reconstruction"); fi
+declare_exports "${trained[@]}"
+declare_results --baseline supervised --metric cer "${pictures[@]}" "${scored[@]}"
 
 run_plan

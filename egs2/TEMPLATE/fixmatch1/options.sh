@@ -10,9 +10,11 @@ prefix=static
 prefix_from=weak
 sweep=""
 seed=0
+transfer_from=""
 train_args=""
 options+=(target unlabelled labelled_share max_seconds systems prefix prefix_from sweep seed train_args)
-use_configs fixmatch1 features tokens train fixmatch xvector tts decode
+options+=(transfer_from)
+use_configs fixmatch1 features tokens train fixmatch xvector tts decode sizes
 known_systems=(supervised self_training fixmatch_specaug fixmatch_chain oracle)
 
 usage() {
@@ -22,7 +24,7 @@ Train attention recognisers on transcribed and untranscribed speech. A rerun rep
 $common_usage
 
   --target CORPUS             the corpus to recognise
-  --unlabelled SOURCE         untranscribed speech: a folder of audio, Kaldi directories or manifests
+  --unlabelled SOURCE         untranscribed speech: a folder of audio, or any other source
   --labelled-share S          use the transcripts of only this share of the training speakers
   --max-seconds N             leave longer utterances out of training (30)
 $data_usage
@@ -31,6 +33,7 @@ $data_usage
   --prefix static|dynamic     decoded once by the base model, or by the student as it learns
   --prefix-from weak|original what the prefix is decoded from
   --sweep "THRESHOLD..."      also train all eight variants at each threshold, as a job array
+  --transfer-from MODEL       start the base model from this one, such as another language's
   --seed N                    of every training (0)
 
   --KIND-config FILE          KIND is one of: ${config_kinds[*]}
@@ -38,19 +41,12 @@ $data_usage
 END
 }
 
-is_share() { [[ $1 =~ ^(0?\.[0-9]+|1(\.0*)?|0)$ ]]; }
-
 # Sets system_list and `corpora`.
 check_fixmatch_options() {
     local name
     [[ -n $target ]] || die "--target needs a corpus"
     corpora=("$target")
-    read -ra system_list <<<"$systems"
-    ((${#system_list[@]})) || die "--systems needs a name"
-    for name in "${system_list[@]}"; do
-        one_of "$name" "${known_systems[@]}" ||
-            die "unknown system '$name'; did you mean $(nearest "$name" "${known_systems[@]}")?"
-    done
+    check_attention_options
     one_of "$prefix" static dynamic || die "--prefix must be static or dynamic"
     one_of "$prefix_from" weak original || die "--prefix-from must be weak or original"
     for name in $sweep; do is_share "$name" || die "--sweep takes thresholds from 0 to 1, not '$name'"; done
@@ -58,9 +54,8 @@ check_fixmatch_options() {
     if one_of oracle "${system_list[@]}" && [[ $labelled_share == 1* ]]; then
         die "oracle needs transcripts to withhold; lower --labelled-share, or leave it out of --systems"
     fi
-    [[ $seed =~ ^[0-9]+$ ]] || die "--seed needs a number"
-    [[ $max_seconds =~ ^[0-9]+$ ]] || die "--max-seconds needs a whole number"
     if [[ -n $unlabelled ]]; then existing unlabelled --unlabelled; fi
+    if [[ -n $transfer_from ]]; then existing transfer_from --transfer-from; fi
     default_key data "$target"
     check_keys data "$target"
 }

@@ -29,7 +29,7 @@ train() {
         flags+=("in:$work_dir/dump/$corpus" "in:$work_dir/lang/$corpus" "$ivector_dir")
     done
     # shellcheck disable=SC2086  # train_args is a list
-    training "train.${name//\//.}" "$cuda_cmd" espnet-ext step train-lfmmi \
+    training "train.${name//\//.}" espnet-ext step train-lfmmi \
         --config "in:$train_config" ${overlay:+--config "in:$overlay"} "${flags[@]}" \
         --network "out:$exp/$name/network" --output_dir "$exp/$name/train" \
         ${source:+--transfer_from "in:$source"} --engine "$engine" --ngpu "$ngpu" $train_args
@@ -67,12 +67,12 @@ declare_manifests
 
 begin_stage 2 "Check, split and perturb"
 declare_preparation "${target_list[@]}"
+declare_sizing "${target_list[@]}"
 
 begin_stage 3 "Features and i-vectors"
 dumps=()
 for corpus in "${corpora[@]}"; do
-    step "features.$corpus" "$train_cmd" espnet-ext step features "in:$features_config" \
-        "in:$work_dir/data/$corpus" "listed:${manifests[$corpus]}/audio_files" "out:$work_dir/dump/$corpus"
+    declare_features "features.$corpus" "$corpus" features
     dumps+=("in:$work_dir/dump/$corpus")
 done
 if [[ $ivectors != none ]]; then
@@ -164,7 +164,6 @@ export_model() {
     runs+=(--run "$1" "$2" "in:$work_dir/data/$2" "in:$exp/$1/$2/decode" "in:$exp/$1/$2/model")
 }
 for_each_result export_model
-step results run.pl espnet-ext step results --baseline mono "${runs[@]}" \
-    "out:$exp/results.json" "out:$exp/RESULTS.md"
+declare_results --baseline mono "${runs[@]}"
 
 run_plan

@@ -11,7 +11,7 @@ train_args=""
 declare -A lexicon=() arpa=() weight=() lm_sources=()
 options+=(targets sources systems engine shared_model ivectors train_args lexicon arpa weight lm_sources)
 options+=(pitch_factors)
-use_configs lfmmi1 features ivector lang lm train multitask adapt decode
+use_configs lfmmi1 features ivector lang lm train multitask adapt decode sizes
 
 usage() {
     cat <<END

@@ -4,7 +4,8 @@
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[3]))  # a checkout needs no install
+# So that any python3 will do.
+sys.path += [str(x) for x in Path(__file__).resolve().parents if (x / "espnet_ext").is_dir()][:1]
 from espnet_ext.recipe.run_local import main
 
 sys.exit(main(sys.argv[1:]))

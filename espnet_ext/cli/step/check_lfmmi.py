@@ -4,7 +4,6 @@ import click
 
 from espnet_ext.cli.options import FILE, engine_option
 from espnet_ext.config import load
-from espnet_ext.errors import InputError
 from espnet_ext.features.ivector_training import IvectorConfig
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.lfmmi.decode import DecodeConfig
@@ -42,8 +41,4 @@ def command(
     from espnet_ext.tasks.lfmmi import LfmmiTask  # last, as it takes seconds
 
     for files in ([train], *([train, overlay] for overlay in overlays)):
-        args = LfmmiTask.parse(files, espnet_options)
-        try:
-            LfmmiTask.check(args, extractor)
-        except InputError as error:
-            raise InputError(f"{files[-1]}: {error}") from None
+        LfmmiTask.check_configs(files, espnet_options, extractor)

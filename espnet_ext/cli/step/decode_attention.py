@@ -4,7 +4,7 @@ import click
 
 from espnet_ext.attention.decode import AttentionDecodeConfig, decode_corpus
 from espnet_ext.attention.network import AsrNetwork
-from espnet_ext.cli.options import FILE, FOLDER, PATH
+from espnet_ext.cli.options import FILE, FOLDER, PATH, device_option
 from espnet_ext.config import load
 
 
@@ -14,5 +14,8 @@ from espnet_ext.config import load
 @click.argument("data", type=FOLDER)
 @click.argument("dump", type=FOLDER)
 @click.argument("output", type=PATH)
-def command(config: Path, network: Path, data: Path, dump: Path, output: Path) -> None:
-    decode_corpus(AsrNetwork.load(network), data, dump, load(AttentionDecodeConfig, config), output)
+@device_option
+def command(config: Path, network: Path, data: Path, dump: Path, output: Path, device: str) -> None:
+    decode_corpus(
+        AsrNetwork.load(network, device), data, dump, load(AttentionDecodeConfig, config), output
+    )

@@ -3,19 +3,18 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import PATH
-from espnet_ext.config import require
-from espnet_ext.data.manifests import write_parts
-from espnet_ext.data.sources import read_audio_folder, read_parts
+from espnet_ext.data.manifests import write_manifests
+from espnet_ext.data.sources import read_source, set_aside_untranscribed
+from espnet_ext.progress import note
 
 
 @click.command()
 @click.argument("source", type=PATH)
 @click.argument("output", type=PATH)
-@click.option("--unlabelled", is_flag=True, help="A folder of audio files will do too.")
+@click.option("--unlabelled", is_flag=True, help="It is taken as audio alone.")
 def command(source: Path, output: Path, unlabelled: bool) -> None:
-    parts = read_parts(source, output / "piped")
-    if unlabelled and not parts:
-        parts = {"unlabelled": read_audio_folder(source)}
-        require(bool(parts["unlabelled"]), f"{source} holds no audio files")
-    require(bool(parts), f"{source} holds neither Kaldi directories nor Lhotse manifests")
-    write_parts(output, parts)
+    found = read_source(source, output / "piped").usable()
+    set_aside_untranscribed(found)
+    if not unlabelled and (count := len(found.parts().get("unlabelled", []))):
+        note(f"{count} utterances have no transcript, and only FixMatch learns from those")
+    write_manifests(output, found)

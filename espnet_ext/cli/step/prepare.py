@@ -4,9 +4,10 @@ import click
 
 from espnet_ext.cli.options import FOLDER, PATH
 from espnet_ext.data.checks import MAX_TRAINING_SECONDS
-from espnet_ext.data.prepare import UnlabelledSpeech, prepare_corpus
+from espnet_ext.data.prepare import Preparation, UnlabelledSpeech, prepare_corpus
 
 _FACTOR = click.FloatRange(0.5, 2)
+_SHARE = click.FloatRange(0, 1, min_open=True)
 
 
 @click.command()
@@ -18,8 +19,10 @@ _FACTOR = click.FloatRange(0.5, 2)
 @click.option(
     "--max-seconds", type=click.FloatRange(1, MAX_TRAINING_SECONDS), default=MAX_TRAINING_SECONDS
 )
+@click.option("--train-share", type=_SHARE, default=1.0)
+@click.option("--normalize", is_flag=True, help="Lower case, without punctuation or tags.")
 @click.option("--withheld", type=PATH, help="Make an unlabelled part, and put its text here.")
-@click.option("--labelled-share", type=click.FloatRange(0, 1, min_open=True), default=1.0)
+@click.option("--labelled-share", type=_SHARE, default=1.0)
 @click.option("--unlabelled", type=FOLDER, help="Manifests of more audio for that part.")
 def command(
     manifests: Path,
@@ -28,10 +31,13 @@ def command(
     pitches: tuple[float],
     target: bool,
     max_seconds: float,
+    train_share: float,
+    normalize: bool,
     withheld: Path | None,
     labelled_share: float,
     unlabelled: Path | None,
 ) -> None:
-    wanted = UnlabelledSpeech(labelled_share, unlabelled, withheld) if withheld else None
+    audio = UnlabelledSpeech(labelled_share, unlabelled, withheld) if withheld else None
     copies = sorted(set(speeds)), sorted(set(pitches))
-    prepare_corpus(manifests, output, *copies, target, max_seconds, wanted)
+    wanted = Preparation(*copies, target, max_seconds, train_share, normalize, audio)
+    prepare_corpus(manifests, output, wanted)

@@ -4,11 +4,14 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import PATH
-from espnet_ext.files import read_text
+from espnet_ext.cli.step.summary import command_to_try
+from espnet_ext.files import read_json, read_text
 from espnet_ext.recipe.plan import parse_plan
 from espnet_ext.recipe.runner import Runner
 from espnet_ext.recipe.signals import exit_on_signals
 from espnet_ext.scoring.markdown import DETAILS_HEADING
+from espnet_ext.scoring.results import best_on_dev
+from espnet_ext.scoring.tables import by_test_set, unswept
 
 
 @click.command()
@@ -33,5 +36,8 @@ def command(
         return
     runner.run()
     if stop_stage >= max(plan.titles):
-        results = work_dir / "exp" / "RESULTS.md"
-        click.echo("\n" + read_text(results).partition(DETAILS_HEADING)[0] + f"More in {results}")
+        exp = work_dir / "exp"
+        click.echo("\n" + read_text(exp / "RESULTS.md").partition(DETAILS_HEADING)[0], nl=False)
+        click.echo(f"More in {exp / 'RESULTS.md'} and report.html")
+        rows = unswept(read_json(exp / "results.json"))
+        click.echo(command_to_try(best_on_dev(next(iter(by_test_set(rows).values()))), exp))

@@ -1,0 +1,51 @@
+# shellcheck shell=bash disable=SC2154,SC2086  # the driver defines the rest; train_args is a list
+# What the drivers for attention models share: checks, and stages 11 and 12 for the corpus $target.
+
+is_share() { [[ $1 =~ ^(0?\.[0-9]+|1(\.0*)?|0)$ ]]; }
+
+# Sets system_list.
+check_attention_options() {
+    local name
+    read -ra system_list <<<"$systems"
+    ((${#system_list[@]})) || die "--systems needs a name"
+    for name in "${system_list[@]}"; do
+        one_of "$name" "${known_systems[@]}" ||
+            die "unknown system '$name'; did you mean $(nearest "$name" "${known_systems[@]}")?"
+    done
+    [[ $seed =~ ^[0-9]+$ ]] || die "--seed needs a number"
+    [[ $max_seconds =~ ^[0-9]+$ ]] || die "--max-seconds needs a whole number"
+}
+
+# declare_check OPTION...
+declare_check() {
+    step check run.pl espnet-ext step check-attention --features "in:$features_config" \
+        --tokens "in:$tokens_config" --decode "in:$decode_config" --train "in:$train_config" "$@" $train_args
+}
+
+# decoding NAME STEP ARGUMENT...: on one core, or on a GPU.
+decoding() {
+    local kind=step
+    ((ngpu == 0)) || kind=inference
+    "$kind" "$1" "$decode_cmd" espnet-ext step "$2" "in:$decode_config" "${@:3}"
+}
+
+# declare_decoding SYSTEM...
+declare_decoding() {
+    local system
+    for system in "$@"; do
+        decoding "decode.$system" decode-attention "in:$exp/$system/$target/network" \
+            "in:$work_dir/data/$target" "in:$work_dir/dump/$target" "out:$exp/$system/$target/decode"
+    done
+}
+
+# declare_exports SYSTEM... sets `scored`, the options that name them to declare_results.
+declare_exports() {
+    local system own
+    scored=()
+    for system in "$@"; do
+        own=$exp/$system/$target
+        step "export.$system" run.pl espnet-ext step export --method attention "$target" \
+            "in:$own/decode/search.json" "in:$own/network" "out:$own/model"
+        scored+=(--run "$system" "$target" "in:$work_dir/data/$target" "in:$own/decode" "in:$own/model")
+    done
+}

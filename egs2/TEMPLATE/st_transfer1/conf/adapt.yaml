@@ -1,0 +1,2 @@
+# Laid over train.yaml for the target, after any transfer.
+transfer_conf: {}

@@ -1,0 +1,2 @@
+# Laid over train.yaml for speech translation.
+transfer_conf: {}

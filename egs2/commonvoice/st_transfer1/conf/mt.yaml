@@ -1,0 +1,25 @@
+# A base Transformer with three layers on each side, as the paper's smallest.
+pieces: 10000
+frontend_conf:
+  embed_dim: 512
+encoder_conf:
+  output_size: 512
+  attention_heads: 8
+  linear_units: 2048
+  num_blocks: 3
+decoder_conf:
+  attention_heads: 8
+  linear_units: 2048
+  num_blocks: 3
+model_conf:
+  lsm_weight: 0.1
+optim: muon
+optim_conf:
+  lr: 0.001
+  weight_decay: 0.05
+scheduler: warmup_decay
+batch_bins: 12000
+num_iters_per_epoch: 1000
+num_workers: 2
+max_epoch: 50
+keep_nbest_models: 5

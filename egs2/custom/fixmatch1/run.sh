@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Your own corpus: give --data SOURCE, and --unlabelled AUDIO. See README.md, and --help for the options.
+RECIPE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+export RECIPE_DIR
+
+exec "$RECIPE_DIR/../../TEMPLATE/fixmatch1/fixmatch.sh" \
+    --target mine \
+    --prefix dynamic --prefix-from original \
+    --normalize true \
+    --size-to-data true \
+    "$@"

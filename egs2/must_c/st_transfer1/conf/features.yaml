@@ -1,0 +1,1 @@
+../../../commonvoice/st_transfer1/conf/features.yaml

@@ -1,0 +1,53 @@
+import json
+import os
+import tempfile
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import PATH
+from espnet_ext.data.checks import checked, overlaps
+from espnet_ext.data.sources import read_source, set_aside_untranscribed
+from espnet_ext.data.splits import speaker_of
+from espnet_ext.data.utterance import Fault, Source
+from espnet_ext.errors import InputError
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def command(source: Path, as_json: bool) -> None:
+    """List every fault of SOURCE, and exit with 1 if there is one.
+
+    SOURCE is a CSV or TSV file, a folder of audio, Kaldi directories or Lhotse manifests.
+    """
+    with tempfile.TemporaryDirectory() as pipe_output:
+        try:
+            found = read_source(source, Path(pipe_output))
+        except InputError as error:
+            found = Source([], [Fault("train", str(error), True)])
+        set_aside_untranscribed(found)
+        found, seconds = checked(found, threads=len(os.sched_getaffinity(0)))
+        notes = list(overlaps(found.parts()))
+    if count := sum(any(map(str.isdigit, each.text or "")) for each in found.utterances):
+        notes.append(f"{count} transcripts have digits; a model learns better from spelt numbers")
+    parts = {
+        name: {
+            "utterances": len(own),
+            "speakers": len(set(map(speaker_of, own))),
+            "seconds": round(seconds[name], 2),
+        }
+        for name, own in found.parts().items()
+    }
+    faults = [fault.message for fault in found.faults]
+    if as_json:
+        report = {"utterances": len(found.utterances), "parts": parts, "faults": faults}
+        click.echo(json.dumps(report | {"notes": notes}, ensure_ascii=False))
+    else:
+        for name, size in parts.items():
+            counts = f"{size['utterances']} utterances, {size['speakers']} speakers"
+            click.echo(f"{name}: {counts}, {size['seconds'] / 60:.1f} minutes")
+        for line in [*(f"note: {x}" for x in notes), *(f"fault: {x}" for x in faults)]:
+            click.echo(line)
+        click.echo(f"{len(found.utterances)} usable utterances, {len(faults)} faults")
+    raise SystemExit(bool(faults))

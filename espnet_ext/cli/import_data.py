@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import PATH
+from espnet_ext.data.export import export_source
+from espnet_ext.data.sources import read_source, set_aside_untranscribed
+from espnet_ext.files import new_folder
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.argument("directory", metavar="DIR", type=PATH)
+@click.option("--speaker-prefix", is_flag=True, help="Start each id with its speaker, for Kaldi.")
+def command(source: Path, directory: Path, speaker_prefix: bool) -> None:
+    """Write SOURCE to the new folder DIR, as Lhotse manifests and a Kaldi data directory.
+
+    SOURCE is a CSV or TSV file, a folder of audio, Kaldi directories or Lhotse manifests.
+    """
+    with new_folder(directory):
+        found = read_source(source, directory / "audio")
+        set_aside_untranscribed(found)
+        click.echo(
+            f"{export_source(found, directory, speaker_prefix)} utterances are in {directory}"
+        )

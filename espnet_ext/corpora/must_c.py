@@ -1,0 +1,55 @@
+"""MuST-C (Di Gangi et al., 2019): English TED talks with their translations."""
+
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from lhotse.recipes.must_c import prepare_must_c
+from lhotse.serialization import load_yaml
+
+from espnet_ext.config import require
+from espnet_ext.data.manifests import read_cuts, through_soundfile, utterance_of, write_manifests
+from espnet_ext.data.tables import write_table
+from espnet_ext.data.utterance import Source
+from espnet_ext.files import raw_lines
+from espnet_ext.text.normalize import spoken_form
+
+_PARTS = {"train": "train", "dev": "dev", "tst-COMMON": "test"}
+_NOT_SAID = re.compile(r"\(.*?\)|^\s*[A-Z]{2,3}:")  # (Applause), and a speaker's initials
+
+
+def prepare(corpus_dir: Path, manifests: Path) -> None:
+    pairs = [
+        x for x in (corpus_dir, *sorted(corpus_dir.glob("*"))) if re.fullmatch("en-..", x.name)
+    ]
+    pairs = [pair for pair in pairs if (pair / "data").is_dir()]
+    require(bool(pairs), f"{corpus_dir} holds no folder such as en-nl/data")
+    for pair in pairs:
+        language, source, translations = pair.name[3:], Source(), {}
+        with tempfile.TemporaryDirectory() as folder, through_soundfile():
+            prepare_must_c(pair.parent, folder, language)
+            for name, part in _PARTS.items():
+                transcripts = _transcripts(pair / "data" / name / "txt", name)
+                for cut in read_cuts(
+                    Path(folder, f"must_c_supervisions_{pair.name}_{name}.jsonl.gz")
+                ):
+                    each = utterance_of(cut, part)
+                    translations[each.id] = _NOT_SAID.sub(" ", each.text or "").strip()
+                    each.text = spoken_form(_NOT_SAID.sub(" ", transcripts[each.id]))
+                    source.utterances += [each] if each.text else []
+        write_manifests(manifests / f"must_c_{language}", source)
+        write_table(manifests / f"must_c_{language}/translations.{language}", translations)
+
+
+def _transcripts(folder: Path, name: str) -> dict[str, str]:
+    """By Lhotse's ids. It reads only the translations."""
+    counts: Counter[str] = Counter()
+    transcripts = {}
+    for segment, line in zip(
+        load_yaml(folder / f"{name}.yaml"), raw_lines(folder / f"{name}.en"), strict=True
+    ):
+        talk = Path(segment["wav"]).stem
+        transcripts[f"{talk}-seg-{counts[talk]}"] = line
+        counts[talk] += 1
+    return transcripts

@@ -1,0 +1,113 @@
+"""What every kind of data source is read into. It is light, and needs no slow import."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from espnet_ext.data.audio import read_audio
+from espnet_ext.errors import InputError, examples
+from espnet_ext.progress import warn
+from espnet_ext.text.normalize import split_words
+
+_PART_ALIASES = {"training": "train", "unlabeled": "unlabelled"} | dict.fromkeys(
+    ("development", "val", "valid", "validation"), "dev"
+)
+
+
+@dataclass(slots=True)
+class Utterance:
+    """`text` is None without a transcript, and `end` is None at the end of the file."""
+
+    id: str
+    path: str
+    start: float = 0.0
+    end: float | None = None
+    text: str | None = None
+    speaker: str | None = None
+    age: Any = None
+    gender: str | None = None
+    part: str = "train"
+    recording: str | None = None  # its id, where that is not the utterance's
+    cut: Any = None  # Lhotse's, only where the sound is not simply that of the file
+
+    def read(self, rate: int) -> np.ndarray:
+        """(N,) mono samples."""
+        if self.cut is None:
+            return read_audio(Path(self.path), rate, self.start, self.end)
+        from espnet_ext.data.manifests import cut_audio
+
+        return cut_audio(self.cut, rate)
+
+
+class Fault(NamedTuple):
+    """One that is `fatal` leaves in doubt what the source means. Any other costs an utterance."""
+
+    part: str
+    message: str
+    fatal: bool = False
+
+
+@dataclass
+class Source:
+    utterances: list[Utterance] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+
+    @classmethod
+    def joined(cls, sources: Iterable["Source"]) -> "Source":
+        whole = cls()
+        for source in sources:
+            whole.utterances += source.utterances
+            whole.faults += source.faults
+        return whole
+
+    def parts(self) -> dict[str, list[Utterance]]:
+        parts: dict[str, list[Utterance]] = {}
+        for utterance in self.utterances:
+            parts.setdefault(utterance.part, []).append(utterance)
+        return parts
+
+    def usable(self) -> "Source":
+        """Count what training loses. A test set may lose nothing, as that flatters the score."""
+        if any(fault.fatal or is_test(fault.part) for fault in self.faults):
+            counts = Counter(fault.part for fault in self.faults)
+            summary = " and ".join(f"{n} utterances of {part}" for part, n in counts.items())
+            raise InputError("\n".join([f"mend or remove {summary}:", *self._messages()]))
+        for part in dict.fromkeys(fault.part for fault in self.faults):
+            own = self._messages(part)
+            print(*own, sep="\n")
+            warn(f"{len(own)} utterances are left out of {part}: {examples(own, 2)}")
+        return Source(self.utterances)
+
+    def _messages(self, part: str | None = None) -> list[str]:
+        return [fault.message for fault in self.faults if part in (None, fault.part)]
+
+
+def is_test(part: str) -> bool:
+    return part.startswith("test")
+
+
+def part_named(name: str) -> str | None:
+    """train, dev, test* or unlabelled, for any of their usual names."""
+    name = _PART_ALIASES.get(name.lower(), name.lower())
+    return name if re.fullmatch(r"train|dev|unlabelled|test[\w.-]*", name) else None
+
+
+def as_id(name: str) -> str:
+    """An id is the first field of a line, so it cannot hold spaces."""
+    return "_".join(split_words(name))
+
+
+def ids_of_files(files: Iterable[Path], folder: Path) -> dict[Path, str]:
+    """A file's name without the extension. Where names repeat, its path in `folder` instead."""
+    ids = {file: as_id(file.stem) for file in files}
+    counts = Counter(ids.values())
+    for file, name in ids.items():
+        if counts[name] > 1:
+            inside = file.relative_to(folder if file.is_relative_to(folder) else file.anchor)
+            ids[file] = as_id(" ".join([*inside.parent.parts, file.stem]))
+    return ids

@@ -1,0 +1,181 @@
+"""The ESPnet task for attention recognisers, on one corpus or on several."""
+
+import argparse
+import itertools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from espnet2.asr.specaug.abs_specaug import AbsSpecAug
+from espnet2.train.class_choices import ClassChoices
+from espnet2.utils.nested_dict_action import NestedDictAction
+
+from espnet_ext.attention.model import AsrModel
+from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, build_model
+from espnet_ext.attention.parts import DECODERS, ENCODERS
+from espnet_ext.attention.recognize import encode
+from espnet_ext.config import build, require
+from espnet_ext.data.tables import read_table
+from espnet_ext.errors import examples
+from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.nets.tdnnf import constrain_after_updates
+from espnet_ext.progress import warn
+from espnet_ext.tasks.base import Table
+from espnet_ext.tasks.labelled import PARTS, LabelledTask, frames_of, tokenizing
+from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, SPECAUGS, add_transfer_arguments
+from espnet_ext.text.tokens import Tokenizer
+from espnet_ext.training.pretrained import Pretrained
+from espnet_ext.training.transfer import Transfer
+
+_specaugs = ClassChoices("specaug", SPECAUGS, AbsSpecAug, default=None)
+_PROBE_FRAMES = 480
+
+
+class AsrTask(LabelledTask):
+    class_choices_list = (_specaugs,)
+    architecture_keys = LAYOUT_KEYS[:-1]
+    path_keys: tuple[str, ...] = ("data", "dump", "also", "tokens", "transfer_from")
+    per_class_weights: re.Pattern[str] = PER_TOKEN_WEIGHTS
+    aligned_text = "text"  # the input that CTC learns
+
+    @classmethod
+    def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
+        cls.add_corpus_arguments(parser)
+        parser.add_argument("--also", nargs=2, action="append", default=[], help="DATA DUMP")
+        parser.add_argument("--tokens", help="From stage 4")
+        parser.add_argument("--encoder", choices=ENCODERS, default="blstm")
+        parser.add_argument("--decoder", choices=DECODERS, default="attention_lstm")
+        for name in ("encoder_conf", "decoder_conf", "model_conf"):
+            parser.add_argument(f"--{name}", action=NestedDictAction, default={})
+        add_transfer_arguments(parser)
+        _specaugs.add_arguments(parser)
+
+    @classmethod
+    def required_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
+        return ("speech",)
+
+    @classmethod
+    def optional_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
+        return ("text",)
+
+    @classmethod
+    def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any]:
+        return tokenizing(Tokenizer.load(Path(args.tokens)))
+
+    @classmethod
+    def model_class(cls, args: argparse.Namespace) -> Callable[..., Any]:
+        return AsrModel
+
+    @classmethod
+    def build_model(cls, args: argparse.Namespace) -> Any:
+        tokenizer, features = tokens_and_features(args)
+        model = cls._new_model(args, tokenizer, features)
+        if args.transfer_from:
+            described = {"token_list": tokenizer.tokens, "frontend_conf": features.frontend_conf()}
+            _transfer(args)(
+                Pretrained.read(Path(args.transfer_from)), model, vars(args) | described
+            )
+        return model
+
+    @classmethod
+    def build_optimizers(cls, args: argparse.Namespace, model: Any) -> list[torch.optim.Optimizer]:
+        (optimizer,) = super().build_optimizers(args, model)
+        constrain_after_updates(optimizer, model.encoder)
+        return [optimizer]
+
+    @classmethod
+    def check(cls, args: argparse.Namespace, features: LogMelFeatures) -> None:
+        tokenizer = Tokenizer(["<blank>", "<unk>", "<space>", "<sos/eos>"])
+        model = cls._new_model(args, tokenizer, features)
+        _transfer(args).slow_down(model)
+        cls.check_optimizer(args, model)
+
+    @classmethod
+    def prepare(cls, args: argparse.Namespace) -> None:
+        cls.claim_output_dir(args, cls.training_files(args))
+        network = _network(args)
+        for mode, part in PARTS.items():
+            tables: dict[str, Table] = {}
+            shapes: dict[str, str] = {}
+            for index, (data, dump) in enumerate(corpora_of(args)):
+                require(LogMelFeatures.load(dump) == network.features, f"{dump} has other features")
+                speech, own = cls.speech(dump, part)
+                texts = cls.texts(args, index, read_table(data / part / "text"), mode)
+                own = {key: shape for key, shape in own.items() if key in texts["text"]}
+                if aligned := texts.get(cls.aligned_text):
+                    own = _with_enough_frames(network, own, aligned, f"{data.name}/{part}")
+                prefix = f"{index}/" * bool(index)  # as corpora may share ids
+                shapes |= {prefix + key: shape for key, shape in own.items()}
+                inputs = {"speech": speech} | {name: ("text", rows) for name, rows in texts.items()}
+                for name, (kind, rows) in inputs.items():
+                    merged = tables.setdefault(name, (kind, {}))[1]
+                    merged.update({prefix + key: rows[key] for key in own})  # type: ignore[attr-defined]
+            cls.set_data(args, mode, tables, shapes)
+
+    @classmethod
+    def texts(
+        cls, args: argparse.Namespace, corpus: int, transcripts: dict[str, str], mode: str
+    ) -> dict[str, dict[str, str]]:
+        """The model's text inputs by name, for the corpus of this index."""
+        return {"text": transcripts}
+
+    @classmethod
+    def training_files(cls, args: argparse.Namespace) -> list[Path]:
+        files = [file for corpus in corpora_of(args) for file in cls.labelled_files(*corpus)]
+        return files + [Path(path) for path in (args.tokens, args.transfer_from) if path]
+
+    @classmethod
+    def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
+        network = _network(args)
+        network.take_weights(weights)
+        network.save(folder)
+
+    @classmethod
+    def _new_model(
+        cls, args: argparse.Namespace, tokenizer: Tokenizer, features: LogMelFeatures
+    ) -> Any:
+        specaug = args.specaug and build(
+            _specaugs.get_class(args.specaug),
+            args.specaug_conf,
+            "specaug_conf",
+            sample_rate=features.sample_rate,
+        )
+        return build_model(vars(args), tokenizer, features, cls.model_class(args), specaug)
+
+
+def corpora_of(args: argparse.Namespace) -> list[tuple[Path, Path]]:
+    return [(Path(data), Path(dump)) for data, dump in [(args.data, args.dump), *args.also]]
+
+
+def tokens_and_features(args: argparse.Namespace) -> tuple[Tokenizer, LogMelFeatures]:
+    return Tokenizer.load(Path(args.tokens)), LogMelFeatures.load(Path(args.dump))
+
+
+def _network(args: argparse.Namespace) -> AsrNetwork:
+    return AsrNetwork.build(vars(args), *tokens_and_features(args))
+
+
+def _transfer(args: argparse.Namespace) -> Transfer:
+    return build(Transfer, args.transfer_conf, "transfer_conf")
+
+
+@torch.no_grad()
+def _with_enough_frames(
+    network: AsrNetwork, shapes: dict[str, str], texts: dict[str, str], part: str
+) -> dict[str, str]:
+    """CTC needs a frame for each token, and one more between equal ones. The search needs one."""
+    probe = torch.zeros(1, _PROBE_FRAMES, network.features.num_bins), torch.tensor([_PROBE_FRAMES])
+    subsampling = round(_PROBE_FRAMES / int(encode(network.model.eval(), *probe)[1]))
+    crowded = set()
+    for key, shape in shapes.items():
+        tokens = network.tokenizer.encode(texts[key])
+        repeats = sum(a == b for a, b in itertools.pairwise(tokens)) if network.model.ctc else 0
+        if len(tokens) + repeats > -(-frames_of(shape) // subsampling):
+            crowded.add(key)
+    summary = f"{len(crowded)} utterances of {part} have more tokens than encoder frames"
+    require(len(crowded) < len(shapes), f"all {summary}; subsample less")
+    if crowded:
+        warn(f"{summary}, and are left out: {examples(sorted(crowded))}")
+    return {key: shape for key, shape in shapes.items() if key not in crowded}

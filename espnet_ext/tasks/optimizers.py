@@ -1,0 +1,31 @@
+"""The optimiser of a config, with a group of parameters for each learning rate."""
+
+import argparse
+import re
+
+import torch
+from espnet2.tasks import abs_task
+
+from espnet_ext.config import build
+
+
+def grouped_optimizer(
+    args: argparse.Namespace, model: torch.nn.Module, per_class_weights: re.Pattern[str]
+) -> torch.optim.Optimizer:
+    """A model's `lr_factors` maps parameters to their share of the learning rate.
+
+    A row of the `per_class_weights` is a class. Muon would move the rarest as far as the commonest.
+    """
+    factors = getattr(model, "lr_factors", {})
+    groups: dict[tuple[float, bool], list[torch.nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            key = factors.get(parameter, 1.0), not per_class_weights.search(name)
+            groups.setdefault(key, []).append(parameter)
+    params = [{"params": each, "orthogonalize": key[1]} for key, each in groups.items()]
+    optimizer = build(
+        abs_task.optim_classes[args.optim], args.optim_conf, "optim_conf", params=params
+    )
+    for group, (factor, _) in zip(optimizer.param_groups, groups, strict=True):
+        group["lr"] *= factor
+    return optimizer
