@@ -4,7 +4,6 @@ import yaml
 
 from espnet_ext.cli.step import command as steps
 from espnet_ext.data.tables import read_table, write_table
-from espnet_ext.tasks.lfmmi import LfmmiTask
 from espnet_ext.tasks.named import task_named
 from tests.recipe import test_end_to_end as lfmmi
 from tests.recipe import test_fixmatch as fixmatch
@@ -63,13 +62,9 @@ def command_line(method, work, output):
     return [work / f"{name}.yaml" for name in configs], flags
 
 
-def task_of(method):
-    return LfmmiTask if method == "lfmmi" else task_named(method)
-
-
 def train(method, work, folder, *options):
     configs, flags = command_line(method, work, folder / "train")
-    task = task_of(method)
+    task = task_named(method)
     task.train(task.parse(configs, [*flags, *options]), folder / "network")
 
 

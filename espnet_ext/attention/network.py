@@ -72,7 +72,7 @@ class AsrNetwork:
             stock[kind], stock[f"{kind}_conf"] = getattr(self.model, kind).stock
         write_json(directory / LAYOUT_FILE, self.layout | {"stock": stock})
         weights = {
-            **self.features.frontend.state_dict(prefix="frontend."),
+            "frontend.logmel.melmat": self.features.filters,  # for stock ESPnet
             **self.model.state_dict(),
         }
         with replacing(directory / WEIGHTS_FILE) as partial, open(partial, "wb") as file:

@@ -1,5 +1,6 @@
 """The `espnet-ext` command. Each subcommand is a module with a `command`, imported on demand."""
 
+import gc
 import importlib
 import sys
 
@@ -44,7 +45,10 @@ def main() -> None:
     about = "Train and use speech recognisers from little transcribed speech."
     group = click.version_option(__version__)(LazyGroup("espnet-ext", __name__, _COMMANDS, about))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale
+    gc.set_threshold(50_000)  # importing torch and ESPnet makes a million objects that all stay
     try:
         group.main(prog_name="espnet-ext")
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    finally:
+        gc.freeze()  # or they would be walked again on the way out

@@ -15,7 +15,8 @@ from espnet_ext.text.normalize import split_words
 
 def read_kaldi_dir(directory: Path, pipe_output: Path, part: str = "train") -> Source:
     """Each command in `wav.scp` runs once, and its audio is kept under `pipe_output`."""
-    source, repeated = Source(), set()
+    source = Source()
+    repeated: set[str] = set()
 
     def table(name: str) -> dict[str, str]:
         repeats: dict[str, str] = {}

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from espnet2.asr.frontend.default import DefaultFrontend
+from torch.nn import functional
+from torchaudio.functional import melscale_fbanks
 
 from espnet_ext.config import build, require
 from espnet_ext.files import read_json
@@ -55,18 +56,19 @@ class LogMelFeatures:
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         samples = np.concatenate([samples[start:end] for start, end in self._sounding(samples)])
-        if len(samples) < self.frontend.stft.n_fft:
+        conf = self.frontend_conf()
+        size, hop, window = conf["n_fft"], conf["hop_length"], conf["win_length"]
+        if len(samples) < size:
             return np.zeros((0, self.num_bins), np.float32)
-        audio, hop = (
-            torch.from_numpy(samples.astype(np.float32, copy=False)),
-            self.frontend.hop_length,
-        )
-        blocks, margin = [], -(-self.frontend.stft.n_fft // hop)
-        for start in range(0, len(audio) // hop + 1, _BLOCK_FRAMES):
-            first = max(start - margin, 0)
-            block = audio[None, first * hop : (start + _BLOCK_FRAMES + margin) * hop]
-            frames = self.frontend(block, torch.tensor([block.shape[1]]))[0][0]
-            blocks.append(frames[start - first :][:_BLOCK_FRAMES])
+        audio = torch.from_numpy(samples.astype(np.float32, copy=False))
+        audio, blocks = functional.pad(audio[None], (size // 2, size // 2), "reflect")[0], []
+        for start in range(0, len(audio) - size + 1, _BLOCK_FRAMES * hop):
+            block = audio[start : start + (_BLOCK_FRAMES - 1) * hop + size]
+            spectrum = torch.stft(
+                block, size, hop, window, torch.hann_window(window), False, return_complex=True
+            )
+            power = spectrum.real.square() + spectrum.imag.square()
+            blocks.append((power.T @ self.filters).clamp(min=1e-10).log())
         features = torch.cat(blocks)
         return (features - features.mean(0)).numpy()
 
@@ -76,7 +78,7 @@ class LogMelFeatures:
         reached = np.cumsum(ends - starts)
 
         def seconds(frame: float, side: Any) -> float:
-            place = min(frame * self.frontend.hop_length, reached[-1])
+            place = min(frame * self.frontend_conf()["hop_length"], reached[-1])
             stretch = min(np.searchsorted(reached, place, side), len(reached) - 1)
             return float(ends[stretch] - reached[stretch] + place) / self.sample_rate
 
@@ -90,5 +92,7 @@ class LogMelFeatures:
         return np.concatenate([[0], gaps.ravel(), [len(samples)]]).reshape(-1, 2)
 
     @cached_property
-    def frontend(self) -> DefaultFrontend:
-        return DefaultFrontend(**self.frontend_conf(), frontend_conf=None).eval()
+    def filters(self) -> torch.Tensor:
+        """(F, num_bins). ESPnet takes the same from librosa, whose import lasts over a second."""
+        rate, size = self.sample_rate, self.frontend_conf()["n_fft"] // 2 + 1
+        return melscale_fbanks(size, 0, rate / 2, self.num_bins, rate, "slaney", "slaney")

@@ -14,7 +14,7 @@ from espnet_ext.config import require
 from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.search.beam import BeamOptions
 
-_SEARCH = BeamOptions(beam_size=2, ctc_weight=0.5)
+_SEARCH = BeamOptions(beam_size=5, ctc_weight=0.5)
 
 
 class SpeechChainAugment(AbsSpecAug):

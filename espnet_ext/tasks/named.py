@@ -1,9 +1,11 @@
-"""The tasks that `espnet-ext step train` runs, imported on demand."""
+"""The tasks that recipes train with, imported on demand."""
 
-import pkgutil
 from typing import Any
 
+from espnet_ext.tasks.offline import import_task
+
 TASKS = {
+    "lfmmi": "lfmmi:LfmmiTask",
     "asr": "asr:AsrTask",
     "fixmatch": "fixmatch:FixMatchTask",
     "xvector": "xvector:XvectorTask",
@@ -14,4 +16,5 @@ TASKS = {
 
 
 def task_named(name: str) -> Any:
-    return pkgutil.resolve_name(f"espnet_ext.tasks.{TASKS[name]}")
+    module, _, task = TASKS[name].partition(":")
+    return getattr(import_task(f"espnet_ext.tasks.{module}"), task)

@@ -15,7 +15,7 @@ def import_offline(name: str) -> ModuleType:
 
 
 def import_task(name: str) -> ModuleType:
-    """A stock task that ours extends, without its tokenizers, which take seconds to import."""
+    """Without packages that ESPnet would import for seconds, and our tasks do not use."""
     absent = {"g2p_en": mock.Mock(), "transformers": None}
     absent = {key: value for key, value in absent.items() if key not in sys.modules}
     sys.modules.update(absent)  # type: ignore[arg-type]

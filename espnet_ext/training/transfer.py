@@ -57,7 +57,8 @@ class Transfer:
 
     def slow_down(self, model: nn.Module) -> None:
         """The longest name that covers a parameter sets its rate."""
-        parameters, factors = dict(model.named_parameters()), {}
+        parameters = dict(model.named_parameters())
+        factors: dict[Tensor, float] = {}
         for part in sorted(self.lr_factors, key=len):
             factors |= {
                 parameters[name]: self.lr_factors[part] for name in _known(part, parameters)

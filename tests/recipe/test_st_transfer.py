@@ -63,7 +63,7 @@ def work(tmp_path_factory):
     folder = tmp_path_factory.mktemp("st_transfer")
     for seed, (part, size) in enumerate({"train": 60, "dev": 8, "test": 12}.items()):
         write_kaldi_dir(folder / "toy" / part, size, 6, seed)
-    options = ["--target=toy", "--data=toy", "--language=tt", "--sources=one_ss two_ss", "--nj=2"]
+    options = ["--target=toy", "--data=toy", "--language=tt", "--sources=one_ss two_ss"]
     tested = next(iter(read_table(folder / "toy/test/text").values()))
     for seed, name in enumerate(["one_ss", "two_ss"], 5):
         texts = read_table(write_kaldi_dir(folder / name, 50, 6, seed) / "text")

@@ -2,6 +2,8 @@ import itertools
 
 import numpy as np
 import pytest
+import torch
+from espnet2.asr.frontend.default import DefaultFrontend
 
 from espnet_ext.attention.word_times import align_ctc
 from espnet_ext.data.time_marks import Span, srt_lines
@@ -40,14 +42,13 @@ def test_words_know_their_tokens(kind):
     )
 
 
-def test_features_in_blocks_are_those_of_the_whole(monkeypatch):
-    features, samples = (
-        log_mel.LogMelFeatures(RATE, 20, 32, 10),
-        say(WORDS, np.random.default_rng(0))[0],
-    )
-    whole = features(samples)
+@pytest.mark.parametrize("settings", [(RATE, 20, 32, 10), (16000, 80, 50, 12.5)])
+def test_features_in_blocks_are_espnets(monkeypatch, settings):
     monkeypatch.setattr(log_mel, "_BLOCK_FRAMES", 7)
-    np.testing.assert_allclose(features(samples), whole, atol=1e-4)
+    features, samples = log_mel.LogMelFeatures(*settings), say(WORDS, np.random.default_rng(0))[0]
+    frontend = DefaultFrontend(**features.frontend_conf(), frontend_conf=None)
+    stock = frontend(torch.tensor(samples)[None], torch.tensor([len(samples)]))[0][0]
+    np.testing.assert_allclose(features(samples), stock - stock.mean(0), atol=1e-3)
 
 
 def test_subtitles_break_at_pauses_and_long_lines():

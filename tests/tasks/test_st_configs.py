@@ -13,7 +13,7 @@ from espnet_ext.text.tokens import TokenConfig
 from tests.commands import ROOT, TEMPLATE
 from tests.speech import WORDS
 from tests.tasks.test_fixmatch_task import LAYOUT, parsed
-from tests.toy_work import task_of, train, weights_of
+from tests.toy_work import train, weights_of
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_every_size_builds_and_more_speech_never_gives_a_smaller_model(tmp_path,
             tmp_path / "sized.yaml",
         )
         steps.main(list(map(str, words)), standalone_mode=False)
-        task_of(method).check_configs([tmp_path / "sized.yaml"], (), features)
+        task_named(method).check_configs([tmp_path / "sized.yaml"], (), features)
         encoder = read_yaml(tmp_path / "sized.yaml")["encoder_conf"]
         sizes.append(encoder.get("width") or encoder["hidden_size"])
     assert sizes == sorted(sizes) and sizes[0] < sizes[-1]

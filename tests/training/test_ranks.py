@@ -4,7 +4,8 @@ import pytest
 import torch
 from espnet2.train.distributed_utils import DistributedOption
 
-from tests.toy_work import METHODS, command_line, task_of, weights_of
+from espnet_ext.tasks.named import task_named
+from tests.toy_work import METHODS, command_line, weights_of
 from tests.training.processes import as_rank, finished, start
 
 
@@ -40,15 +41,15 @@ def test_no_rank_waits_for_a_first_one_that_failed(work, tmp_path):
 
 def parsed(method, work, folder, *options):
     configs, flags = command_line(method, work, folder)
-    args = task_of(method).parse(configs, [*flags, *options])
-    task_of(method).prepare(args)
+    args = task_named(method).parse(configs, [*flags, *options])
+    task_named(method).prepare(args)
     return args
 
 
 def test_the_draw_of_labels_is_the_same_for_any_workers_and_batches(work, tmp_path):
     def drawn(epoch, *options):
         args = parsed("st", work, tmp_path, "--num_iters_per_epoch=40", *options)
-        factory = task_of("st").build_iter_factory(args, DistributedOption(), "train")
+        factory = task_named("st").build_iter_factory(args, DistributedOption(), "train")
         return {
             key: text[:length].tolist()
             for keys, batch in factory.build_iter(epoch)
@@ -65,7 +66,7 @@ def test_mixed_precision_gives_the_same_loss_and_finite_gradients(
     monkeypatch.setattr(
         torch.backends.mkldnn, "enabled", False
     )  # its LSTM needs a CPU with bfloat16
-    task, args = task_of(method), parsed(method, work, tmp_path)
+    task, args = task_named(method), parsed(method, work, tmp_path)
     model = task.build_model(args).eval()
     _, batch = next(iter(task.build_iter_factory(args, DistributedOption(), "train").build_iter(1)))
     exact = model(**batch)[0]

@@ -5,7 +5,6 @@ export RECIPE_DIR
 
 exec "$RECIPE_DIR/../../TEMPLATE/fixmatch1/fixmatch.sh" \
     --target mine \
-    --prefix dynamic --prefix-from original \
     --normalize true \
     --size-to-data true \
     "$@"

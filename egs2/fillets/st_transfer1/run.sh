@@ -8,4 +8,5 @@ exec "$RECIPE_DIR/../../TEMPLATE/st_transfer1/st_transfer.sh" \
     --sources fillets_cs \
     --target-share 0.25 \
     --max-seconds 8 \
+    --source-epochs 6 --st-epochs 6 --target-epochs 4 \
     "$@"

@@ -10,6 +10,7 @@ from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
 from espnet_ext.lfmmi.self_test import check_engine
 from espnet_ext.lfmmi.word_lm import WordLmConfig
+from espnet_ext.tasks.named import task_named
 
 _CONFIGS = {
     "lang": LangConfig,
@@ -38,7 +39,5 @@ def command(
     for kind, path in configs:
         load(_CONFIGS[kind], path)
     check_engine(engine, "cpu")
-    from espnet_ext.tasks.lfmmi import LfmmiTask  # last, as it takes seconds
-
     for files in ([train], *([train, overlay] for overlay in overlays)):
-        LfmmiTask.check_configs(files, espnet_options, extractor)
+        task_named("lfmmi").check_configs(files, espnet_options, extractor)

@@ -1,4 +1,3 @@
-import os
 import shlex
 import shutil
 from pathlib import Path
@@ -36,4 +35,4 @@ def command(work_dirs: tuple[Path, ...]) -> None:
 def command_to_try(row: Row, exp: Path) -> str:
     audio = max(audio_places((exp / row["ref"]).parent), key=lambda place: -abs(place[3] - 4))[1]
     words = [shutil.which("espnet-ext") or "espnet-ext", "transcribe", exp / row["model"], audio]
-    return f"Try: {shlex.join(map(os.fspath, words))}"
+    return f"Try: {shlex.join(map(str, words))}"

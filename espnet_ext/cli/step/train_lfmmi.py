@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import FILE, PATH
-from espnet_ext.tasks.lfmmi import LfmmiTask
+from espnet_ext.tasks.named import task_named
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -25,7 +25,8 @@ def command(
     espnet_options: tuple[str, ...],
 ) -> None:
     """Train with ESPnet's trainer. Other options, such as --output_dir and --ngpu, go to ESPnet."""
-    args = LfmmiTask.parse(configs, espnet_options)
+    task = task_named("lfmmi")
+    args = task.parse(configs, espnet_options)
     keys = ("name", "weight", "dump", "lang", "ivectors")
     args.corpora = [*args.corpora, *(dict(zip(keys, each, strict=True)) for each in corpora)]
-    LfmmiTask.train(args, network)
+    task.train(args, network)

@@ -18,15 +18,16 @@ model_conf:
 specaug: spectral_augment
 specaug_conf:
   freq_width: 8
-  time_masks_per_second: 3
+  time_masks_per_second: 4
   time_width: 8
   warp: [0.9, 1.1]
+  tempo: [0.85, 1.15]
 optim: muon
 optim_conf:
   lr: 0.008
   weight_decay: 0.1
 scheduler: warmup_decay
-batch_bins: 2000
+batch_bins: 1200
 num_iters_per_epoch: 100
-max_epoch: 8
+max_epoch: 22
 keep_nbest_models: 2
