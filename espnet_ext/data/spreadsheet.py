@@ -14,6 +14,7 @@ from espnet_ext.data.csv_rows import cells_of, split_rows
 from espnet_ext.data.utterance import Fault, Source, Utterance, as_id, ids_of_files, part_named
 from espnet_ext.errors import InputError
 from espnet_ext.files import files_under, read_text
+from espnet_ext.progress import warn
 
 SHEET_SUFFIXES = (".csv", ".tsv")
 MAX_MEGABYTES = 1000
@@ -59,6 +60,8 @@ def read_sheet(path: Path, part: str = "train") -> Source:
             f"{path} has no header that names a column of audio files. Name the columns in its "
             "first line, such as `path,text,speaker`"
         )
+    if "text" not in header.columns and len(list(filter(None, header.names))) > len(header.columns):
+        warn(f"{path} has no column `text`, so no transcripts. It has: {', '.join(header.names)}")
     folder, source, numbers = _AudioFolder(path.absolute().parent), Source(), []
     rows = split_rows(lines, header.line, header.separator, lambda x: bool(_AUDIO_NAME.search(x)))
     for number, cells in rows:
@@ -112,6 +115,7 @@ def _utterance(row: dict[str, str], part: str, folder: "_AudioFolder") -> Uttera
     start, end = _seconds(row.get("start")) or 0.0, _seconds(row.get("end"))
     require(end is None or start < end, f"it ends at {end} s, and starts at {start} s")
     labels = {name: as_id(row.get(name, "")) or None for name in ("speaker", "age", "gender")}
+    labels["age"] = labels["age"] and labels["age"].removesuffix(".0")
     key, path = as_id(row.get("id", "")), str(folder.find(row["path"]))
     return Utterance(key, path, start, end, row.get("text") or None, part=part, **labels)
 

@@ -1,4 +1,4 @@
-# A small Tacotron 2. The keys of tts_conf are ESPnet's.
+# A small Tacotron 2. The keys of tts_conf are ESPnet's. Two frames a step would blur the speech.
 tts_conf:
   embed_dim: 64
   econv_layers: 2
@@ -12,17 +12,17 @@ tts_conf:
   prenet_units: 64
   postnet_layers: 2
   postnet_chans: 48
-  dropout_rate: 0.1
+  dropout_rate: 0.0
   zoneout_rate: 0.0
-  reduction_factor: 2
+  reduction_factor: 1
   guided_attn_loss_lambda: 50.0
   guided_attn_loss_sigma: 0.3
 optim: muon
 optim_conf:
-  lr: 0.008
+  lr: 0.012
   weight_decay: 0.05
 scheduler: warmup_decay
 batch_bins: 3000
 num_iters_per_epoch: 100
-max_epoch: 4
+max_epoch: 3
 keep_nbest_models: 1

@@ -1,4 +1,4 @@
-# The template, with half the updates.
+# The template, with two frames a step and fewer updates, which is faster but blurs the speech.
 tts_conf:
   embed_dim: 64
   econv_layers: 2

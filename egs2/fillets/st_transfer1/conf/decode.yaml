@@ -1,3 +1,3 @@
-# Every weight is tried on the dev set, and the best one decodes the test sets.
+# One weight, to spare the long dev set a search for each.
 beam_size: 5
-ctc_weights: [0.3, 0.5]
+ctc_weights: [0.6]

@@ -5,10 +5,10 @@ encoder_conf:
   hidden_size: 96
   output_size: 96
   subsample: [2]
-  dropout: 0.15
+  dropout: 0.1
 decoder: attention_lstm
 decoder_conf:
-  hidden_size: 128
+  hidden_size: 96
   attention: location
   attention_size: 48
   dropout: 0.2
@@ -17,15 +17,14 @@ model_conf:
   lsm_weight: 0.1
 specaug: spectral_augment
 specaug_conf:
-  freq_width: 8
-  time_masks_per_second: 3
+  freq_width: 6
+  time_masks_per_second: 1
   time_width: 6
-  tempo: [0.85, 1.1]
 optim: muon
 optim_conf:
   lr: 0.012
   weight_decay: 0.1
 scheduler: warmup_decay
-batch_bins: 2000
+batch_bins: 2400
 num_iters_per_epoch: 100
 keep_nbest_models: 1
