@@ -32,7 +32,7 @@ def by_length(
     cpu_frames: int = 12_000,
     gpu_frames: int = 100_000,
 ) -> Iterator[list[int]]:
-    """Batches of indices, of so many frames with their padding. Those below `least` are left out."""
+    """Batches of indices, of so many frames with padding. Those below `least` are left out."""
     budget = gpu_frames if device.type == "cuda" else cpu_frames
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     order = [index for index in order if lengths[index] >= least]

@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import soundfile
+
 from espnet_ext.config import require
 from espnet_ext.corpora.download import fetch_debian_packages
-from espnet_ext.data.manifests import recording_of, write_manifests
+from espnet_ext.data.manifests import write_manifests
 from espnet_ext.data.splits import stable_fraction, without_sentences_of
 from espnet_ext.data.tables import write_table
 from espnet_ext.data.utterance import Source, Utterance
@@ -19,6 +22,7 @@ _LINE = re.compile(
 )
 _NOT_VERBATIM = re.compile(r"[\d%/<>]")
 _TEST_SHARE, _DEV_SHARE = 0.15, 0.1
+_ECHO_POWER, _MARGIN_FRAMES = 10**-2.5, 5
 
 
 def download(destination: Path) -> None:
@@ -38,12 +42,10 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
         source = Source()
         for path in sorted(script.with_name("sound").rglob(f"{language}/*.ogg")):
             level = path.relative_to(script.with_name("sound")).parts[0]
-            if (line := own.get(key := f"{level}_{path.stem}")) and recording_of(
-                key, path
-            ).num_samples:
+            if (line := own.get(key := f"{level}_{path.stem}")) and (end := _end_of_speech(path)):
                 text, speaker = line
                 source.utterances.append(
-                    Utterance(key, str(path), text=text, speaker=speaker, part=_part_of(level))
+                    Utterance(key, str(path), 0.0, end, text, speaker, part=_part_of(level))
                 )
         parts = source.parts()
         train = parts.pop("train", [])
@@ -52,6 +54,16 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
         for other, translated in lines.items():
             rows = {key: text for key, (text, _) in translated.items()}
             write_table(manifests / f"fillets_{language}/translations.{other}", rows)
+
+
+def _end_of_speech(path: Path) -> float:
+    """In seconds. A Dutch line is followed by its echo, which lasts about as long as the line."""
+    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
+    size = rate // 50
+    power = np.square(samples[: len(samples) // size * size]).reshape(-1, size * samples.shape[1])
+    power = power.mean(1)
+    (loud,) = np.nonzero(power > _ECHO_POWER * power.max(initial=0))
+    return min(int(loud[-1]) + _MARGIN_FRAMES, len(power)) * size / rate if len(loud) else 0.0
 
 
 def _read_lines(script: Path, language: str) -> dict[str, tuple[str, str]]:

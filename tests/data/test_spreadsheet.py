@@ -26,10 +26,13 @@ def read(folder, text, name="list.csv"):
     "text",
     [
         'path,text,speaker\nclips/a.wav,"one, two",ann\nclips/b é.wav,"say ""hi""",bo\n',
-        '\ufeffSpeaker ID;File Name;Transcript;\r\nann;a.wav;one, two;\r\n;;;\r\nbo;b é.wav;"say ""hi""";',
+        "\ufeffSpeaker ID;File Name;Transcript;\r\n"
+        'ann;a.wav;one, two;\r\n;;;\r\nbo;b é.wav;"say ""hi""";',
         'client_id\tpath\tsentence\tup_votes\nann\ta.wav\tone, two\t2\nbo\tb é.wav\tsay "hi"\t3\n',
-        'sep=,\nMy recordings\n\nfile, text, speaker\nA, "one,\ntwo", ann\nb e\u0301, say "hi", bo\n',
-        'audio|text|spk\nC:\\Users\\ann\\clips\\a.wav|one, two|ann\naudio|text|spk\n/old/b é.WAV|say "hi"|bo',
+        "sep=,\nMy recordings\n\nfile, text, speaker\n"
+        'A, "one,\ntwo", ann\nb e\u0301, say "hi", bo\n',
+        "audio|text|spk\nC:\\Users\\ann\\clips\\a.wav|one, two|ann\n"
+        'audio|text|spk\n/old/b é.WAV|say "hi"|bo',
     ],
 )
 def test_each_form_reads_as_the_clean_one(tmp_path, text):

@@ -220,6 +220,7 @@ def test_align_writes_ctm_and_textgrids_that_praat_tools_read(model, tmp_path):
 
 
 def test_a_folder_that_is_no_model(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(RATE), RATE)
     assert "not a model folder" in failed(espnet_ext("transcribe", tmp_path, tmp_path))
 
 

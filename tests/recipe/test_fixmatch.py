@@ -130,7 +130,7 @@ def test_diagnostics_reach_the_log_tensorboard_and_pictures(experiment):
 def test_test_audio_among_the_unlabelled_is_left_out(experiment):
     assert "1 unlabelled utterances are dev or test audio, and left out: leak" in experiment.output
     keys = read_table(experiment.work / "dump/toy/unlabelled/speech_shape")
-    assert len(keys) == 42 and {"a_one.wav", "b_one.wav"} <= keys.keys()
+    assert len(keys) == 42 and {"a_one", "b_one"} <= keys.keys()
 
 
 def test_the_reconstruction_is_real(experiment):
@@ -217,6 +217,7 @@ import sys, soundfile
 from unittest import mock
 sys.modules["espnet_ext"] = None  # importing it would fail
 sys.modules["g2p_en"] = mock.Mock()  # it downloads on import
+sys.modules["transformers"] = None  # optional in ESPnet, and slow to import
 from espnet2.bin.asr_inference import Speech2Text
 from espnet2.tasks.asr import ASRTask
 import torch

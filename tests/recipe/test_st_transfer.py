@@ -89,6 +89,7 @@ def work(tmp_path_factory):
         "--st-epochs=1",
         "--target-epochs=2",
         "--target-share=1",
+        "--extra-epochs=source",
         "--work-dir=work dir",
     ]
     output = succeeded(run(ROOT / "egs2/fillets/st_transfer1/run.sh", *options, cwd=folder))

@@ -8,6 +8,7 @@ import pytest
 from espnet_ext.scoring.bootstrap import paired_p_value, rate_interval
 from espnet_ext.scoring.error_rates import count_errors
 from espnet_ext.scoring.markdown import results_markdown
+from espnet_ext.scoring.tables import detail_tables, main_tables
 from tests.commands import espnet_ext, failed, succeeded
 
 
@@ -74,7 +75,8 @@ def test_names_stay_text_in_tables():
     row = dict.fromkeys(["wer", "cer", "unseen_words", "dev_wer", "lm_weight", "word_penalty"], 1.0)
     row |= dict.fromkeys(["utterances", "words", "substitutions", "deletions", "insertions"], 9)
     row |= {"system": "mono", "test_set": "test", "wer_interval": [0, 2]}
-    text = "\n".join(results_markdown([row | {"wer_by_speaker": {"<script>": 1.0, "a|b": None}}]))
+    row |= {"wer_by_speaker": {"<script>": 1.0, "a|b": None}}
+    text = "\n".join(results_markdown(detail_tables([row], "wer")))
     assert r"\<script\>" in text and r"a\|b" in text
 
 
@@ -84,5 +86,5 @@ def test_a_sweep_is_a_grid_of_variants_and_values():
     row |= {"system": "supervised", "test_set": "test", "cer_interval": [0, 2]}
     names = ["a@0.5", "b@0.5", "a@0.9", "b@0.9"]
     swept = [row | {"system": name, "cer": 10 + index} for index, name in enumerate(names)]
-    text = " ".join("\n".join(results_markdown([row, *swept], "cer")).split())
+    text = " ".join("\n".join(results_markdown(main_tables([row, *swept], "cer", {}))).split())
     assert "| variant | 0.5 | 0.9 |" in text and "| b | 11.0 (1.0) | 13.0 (1.0) |" in text

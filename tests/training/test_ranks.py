@@ -1,4 +1,5 @@
 from functools import partial
+from uuid import uuid4
 
 import pytest
 import torch
@@ -10,7 +11,8 @@ from tests.training.processes import as_rank, finished, start
 
 
 def on_two_ranks(method, work, folder, *options):
-    shared = ["--dist_world_size=2", f"--dist_init_method=file://{folder}/meeting", *options]
+    meeting = folder / f"meeting.{uuid4()}"  # torch hangs on a file that an earlier start left
+    shared = ["--dist_world_size=2", f"--dist_init_method=file://{meeting}", *options]
     processes = [
         start(
             method, work, folder, *shared, f"--dist_rank={n}", prelude=partial(as_rank, n, folder)

@@ -1,7 +1,7 @@
 # Laid over train.yaml for every system of stage 10.
-# With a lower threshold, or a base model that has not converged, wrong labels do harm.
+# The threshold is the best of those tried on AN4's dev set, for static prefixes.
 fixmatch_conf:
-  threshold: 0.8
+  threshold: 0.5
   weight: 1.5
   unlabelled_ratio: 1.5
   refresh_interval: 25
