@@ -51,7 +51,9 @@ def collect_results(
 
 
 def best_on_dev(rows: Sequence[Row]) -> Row:
-    return min(rows, key=lambda row: row.get(f"dev_{rows[-1].get('gain_metric', 'wer')}") or 0)
+    """The oracle reads transcripts that a user would not have, so it wins only if it is alone."""
+    column = f"dev_{rows[-1].get('gain_metric', 'wer')}"
+    return min(rows, key=lambda row: (row["system"] == "oracle", row.get(column) or 0))
 
 
 def audio_places(part: Path) -> Iterator[tuple[str, Path, float, float]]:

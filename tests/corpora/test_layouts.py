@@ -4,7 +4,9 @@ import gzip
 import io
 import tarfile
 
+import numpy as np
 import pytest
+import soundfile
 
 from espnet_ext.corpora import (
     an4,
@@ -24,7 +26,7 @@ from espnet_ext.corpora.download import fetch_tarball
 from espnet_ext.data.manifests import find_parts, read_cuts
 from espnet_ext.data.tables import read_table
 from espnet_ext.errors import InputError
-from tests.speech import write_audio
+from tests.speech import RATE, write_audio
 
 FORMATS = {".sph": "NIST", ".flac": "FLAC"}
 
@@ -193,6 +195,19 @@ def test_fillets_splits_both_languages_by_level_and_keeps_the_translations(tmp_p
     assert set(czech) == {"train", "dev", "test"} and sum(map(len, czech.values())) == 21
     assert {k: [(s, t.replace("ahoj", "dag")) for s, t in v] for k, v in czech.items()} == dutch
     assert read_table(tmp_path / "out/fillets_cs/translations.nl")["levela_a"] == "dag levela"
+
+
+def test_a_fillets_line_ends_before_its_echo_and_a_silent_one_is_left_out(tmp_path):
+    lines = "".join(f'dialogId("{n}", "font_big", "")\ndialogStr("Dag {n}")\n' for n in "ab")
+    lay_out(tmp_path / "corpus", {f"script/share/dialogs_{x}.lua": lines for x in ("cs", "nl")}, [])
+    tone = np.sin(np.arange(RATE) / 3)
+    for language in ("cs", "nl"):
+        (folder := tmp_path / "corpus/sound/share" / language).mkdir(parents=True)
+        soundfile.write(folder / "a.ogg", np.concatenate([0.5 * tone, 0.005 * tone]), RATE)
+        soundfile.write(folder / "b.ogg", 0 * tone, RATE)
+    fillets.prepare(tmp_path / "corpus", tmp_path / "out")
+    (part,) = find_parts(tmp_path / "out/fillets_nl").values()
+    assert [cut.duration for cut in read_cuts(part)] == [pytest.approx(1.1, abs=0.03)]
 
 
 def test_commonvoice_release_4(tmp_path):

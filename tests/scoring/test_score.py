@@ -88,3 +88,8 @@ def test_a_sweep_is_a_grid_of_variants_and_values():
     swept = [row | {"system": name, "cer": 10 + index} for index, name in enumerate(names)]
     text = " ".join("\n".join(results_markdown(main_tables([row, *swept], "cer", {}))).split())
     assert "| variant | 0.5 | 0.9 |" in text and "| b | 11.0 (1.0) | 13.0 (1.0) |" in text
+
+
+def test_the_oracle_is_not_recommended():
+    rows = [{"system": name, "dev_wer": wer} for name, wer in (("a", 9), ("oracle", 1), ("b", 5))]
+    assert best_on_dev(rows)["system"] == "b"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Half an hour of Dutch dialogue, from all the Czech. See README.md, and --help for the options.
+# 20 minutes of Dutch dialogue, from all the Czech. See README.md, and --help for the options.
 RECIPE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 export RECIPE_DIR
 
