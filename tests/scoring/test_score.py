@@ -8,6 +8,7 @@ import pytest
 from espnet_ext.scoring.bootstrap import paired_p_value, rate_interval
 from espnet_ext.scoring.error_rates import count_errors
 from espnet_ext.scoring.markdown import results_markdown
+from espnet_ext.scoring.results import best_on_dev
 from espnet_ext.scoring.tables import detail_tables, main_tables
 from tests.commands import espnet_ext, failed, succeeded
 
