@@ -20,11 +20,15 @@ def export_model(method: str, corpus: str, search: Path, parts: list[Path], outp
     for part in parts:
         for file in files_under(part):
             shutil.copyfile(file, output / file.name)
-    if method == "attention":
+    if method == "attention" and "pretrained" not in read_json(output / "features.json"):
         write_stock_config(output)
-    options = {key: value for key, value in read_json(search).items() if not key.startswith("dev_")}
+    options = chosen_options(search)
     manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}
     write_json(output / MANIFEST, manifest)
+
+
+def chosen_options(search: Path) -> dict[str, Any]:
+    return {key: value for key, value in read_json(search).items() if not key.startswith("dev_")}
 
 
 def read_manifest(directory: Path) -> dict[str, Any]:

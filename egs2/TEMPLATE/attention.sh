@@ -1,7 +1,15 @@
 # shellcheck shell=bash disable=SC2154,SC2086  # the driver defines the rest; train_args is a list
 # What the drivers for attention models share: checks, and stages 11 and 12 for the corpus $target.
 
-is_share() { [[ $1 =~ ^(0?\.[0-9]+|1(\.0*)?|0)$ ]]; }
+word_lm=false
+lm_text=""
+arpa=""
+options+=(word_lm lm_text arpa)
+lm_file=""
+# shellcheck disable=SC2034
+lm_usage="\
+  --word-lm true|false        decode with a word LM of the training text
+  --lm-text FILE, --arpa FILE more sentences for that LM, one a line, or an LM in its place"
 
 # Sets system_list.
 check_attention_options() {
@@ -14,6 +22,10 @@ check_attention_options() {
     done
     [[ $seed =~ ^[0-9]+$ ]] || die "--seed needs a number"
     [[ $max_seconds =~ ^[0-9]+$ ]] || die "--max-seconds needs a whole number"
+    for name in lm_text arpa; do
+        [[ -z ${!name} ]] || { existing "$name" "--${name//_/-}" && word_lm=true; }
+    done
+    [[ -z $lm_text || -z $arpa ]] || die "give --lm-text or --arpa, not both"
 }
 
 # declare_check OPTION...
@@ -32,20 +44,27 @@ decoding() {
 # declare_decoding SYSTEM...
 declare_decoding() {
     local system
+    if $word_lm; then
+        lm_file=$work_dir/lm/lm.arpa
+        step word_lm "$train_cmd" espnet-ext step word-lm "in:$template/lfmmi1/conf/lm.yaml" \
+            "in:$work_dir/data/$target/train/text" "out:$lm_file" ${arpa:+--arpa "in:$arpa"} \
+            ${lm_text:+--text "in:$lm_text" "in:$work_dir/data/$target"}
+    fi
     for system in "$@"; do
-        decoding "decode.$system" decode-attention "in:$exp/$system/$target/network" \
+        decoding "decode.$system" decode-attention "in:$exp/$system/$target/network" ${lm_file:+--lm "in:$lm_file"} \
             "in:$work_dir/data/$target" "in:$work_dir/dump/$target" "out:$exp/$system/$target/decode"
     done
+    declare_whisper "$target"
 }
 
 # declare_exports SYSTEM... sets `scored`, the options that name them to declare_results.
 declare_exports() {
     local system own
-    scored=()
+    scored=("${whisper_runs[@]}")
     for system in "$@"; do
         own=$exp/$system/$target
         step "export.$system" run.pl espnet-ext step export --method attention "$target" \
-            "in:$own/decode/search.json" "in:$own/network" "out:$own/model"
+            "in:$own/decode/search.json" "in:$own/network" "${encoder_files[@]}" ${lm_file:+"in:$lm_file"} "out:$own/model"
         scored+=(--run "$system" "$target" "in:$work_dir/data/$target" "in:$own/decode" "in:$own/model")
     done
 }

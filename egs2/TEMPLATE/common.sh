@@ -37,6 +37,8 @@ common_usage="\
 caller_dir=$PWD
 absolute() { (cd "$caller_dir" && realpath -ms -- "$1"); }
 
+is_share() { [[ $1 =~ ^(0?\.[0-9]+|1(\.0*)?|0)$ ]]; }
+
 # existing VARIABLE OPTION: make the path in VARIABLE absolute, and stop if nothing is there.
 existing() {
     local -n path=$1
@@ -44,7 +46,7 @@ existing() {
     [[ -e $path ]] || die "$2: $path does not exist"
 }
 
-# shellcheck disable=SC2034  # data.sh reads system_name
+# shellcheck disable=SC2034,SC2154  # data.sh and pretrained.sh read these; train_config is set by name
 # use_configs SYSTEM KIND...: each KIND_config is the recipe's file, or else the template's.
 use_configs() {
     local kind
@@ -54,6 +56,7 @@ use_configs() {
         [[ -f $RECIPE_DIR/conf/$kind.yaml ]] || printf -v "${kind}_config" %s "$template/$1/conf/$kind.yaml"
         options+=("${kind}_config")
     done
+    shipped_train_config=$train_config
 }
 
 check_common_options() {

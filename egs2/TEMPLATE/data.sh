@@ -136,14 +136,16 @@ declare_features() {
     local job parts=() dump=$work_dir/dump/$2
     local command=(espnet-ext step "$3" "in:$features_config" "in:$work_dir/data/$2" "${@:4}")
     command+=("listed:${manifests[$2]}/audio_files")
+    local kind=step launcher=$train_cmd
+    [[ -z $pretrained ]] || kind=inference launcher=$cuda_cmd
     if ((nj == 1)); then
-        step "$1" "$train_cmd" "${command[@]}" "out:$dump"
+        "$kind" "$1" "$launcher" "${command[@]}" "out:$dump"
         return
     fi
     in_array features
     for ((job = 1; job <= nj; job++)); do
         parts+=("$work_dir/dump_parts/$2/$job")
-        step "$1.$job" "$train_cmd" "${command[@]}" "out:${parts[-1]}" --shard "$job" "$nj"
+        "$kind" "$1.$job" "$launcher" "${command[@]}" "out:${parts[-1]}" --shard "$job" "$nj"
     done
     in_array ''
     step "$1" "$train_cmd" espnet-ext step join-dumps "${parts[@]/#/in:}" "out:$dump"

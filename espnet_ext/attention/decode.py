@@ -1,8 +1,8 @@
-"""Decoding a corpus's test sets, with the CTC weight chosen on its dev set."""
+"""Decoding a corpus's test sets, with the CTC and LM weights chosen on its dev set."""
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +23,11 @@ _MAX_TUNING_UTTERANCES = 500
 class AttentionDecodeConfig:
     beam_size: int = 5
     ctc_weights: Sequence[float] = (0.3, 0.5, 0.7)
+    lm_weights: Sequence[float] = (0.2, 0.4, 0.6)
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "ctc_weights cannot be empty")
+        require(min(self.lm_weights, default=-1) >= 0, "lm_weights must be numbers from 0 on")
 
     def candidates(self) -> list[BeamOptions]:
         return [BeamOptions(self.beam_size, float(weight)) for weight in self.ctc_weights]
@@ -48,14 +50,21 @@ def decode_corpus(
     shutil.rmtree(output, ignore_errors=True)
     references, dev = read_transcripts(data / "dev/text"), read_archive(dump / "dev/feats.scp")
     keys = sample_keys(references, _MAX_TUNING_UTTERANCES)
-    trials = []
-    for options in config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]:
+
+    def trial(options: BeamOptions) -> tuple[float, float | None, BeamOptions]:
         texts = network.transcribe((dev[key] for key in keys), options)
         score = Score.of_words(keys, [references[k] for k in keys], [t.split() for t in texts])
-        trials.append((error_rate(score.characters) or 0.0, error_rate(score.words), options))
-    cer, wer, best = min(trials, key=lambda trial: trial[0])
+        return error_rate(score.characters) or 0.0, error_rate(score.words), options
+
+    candidates = config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]
+    if network.lm:
+        candidates += [replace(x, lm_weight=w) for w in config.lm_weights for x in candidates]
+    cer, wer, best = min(map(trial, candidates), key=lambda each: each[0])
     write_json(output / "search.json", asdict(best) | {"dev_wer": wer, "dev_cer": cer})
-    note(f"dev CER {cer:.1f}% at CTC weight {best.ctc_weight}")
+    note(
+        f"dev CER {cer:.1f}% at CTC weight {best.ctc_weight}"
+        + f", LM weight {best.lm_weight}" * bool(network.lm)
+    )
     for part in sorted(data.glob("test*")):
         features = read_archive(dump / part.name / "feats.scp")
         write_table(output / part.name / "text", transcribe_archive(network, features, best))

@@ -15,17 +15,23 @@ from torch import Tensor
 from espnet_ext.attention.batches import in_windows
 from espnet_ext.attention.export import LAYOUT_FILE, WEIGHTS_FILE
 from espnet_ext.attention.parts import build_decoder, build_encoder
-from espnet_ext.attention.recognize import recognize, split_at_pauses
+from espnet_ext.attention.recognize import recognize
 from espnet_ext.config import build, require
 from espnet_ext.errors import InputError
+from espnet_ext.features.kinds import read_features
 from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.pretrained import PretrainedFeatures
 from espnet_ext.files import read_json, replacing, write_json
+from espnet_ext.nets.tuned_layers import PretrainedInput, TunedLayers
 from espnet_ext.search.beam import BeamOptions, Hypothesis
+from espnet_ext.search.word_fusion import WordFusion
+from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.text.tokens import Tokenizer
 
 LAYOUT_KEYS = ("encoder", "encoder_conf", "decoder", "decoder_conf", "model_conf")
 MAX_PIECE_SECONDS = 30
-_UNUSED_PARTS = ("frontend", "normalize", "preencoder", "postencoder", "joint_network")
+_UNUSED_PARTS = ("frontend", "normalize", "postencoder", "joint_network")
+Features = LogMelFeatures | PretrainedFeatures
 
 
 @dataclass
@@ -35,18 +41,19 @@ class AsrNetwork:
     model: ESPnetASRModel
     layout: dict[str, Any]
     tokenizer: Tokenizer
-    features: LogMelFeatures
+    features: Features
+    lm: WordFusion | None = None
 
     @classmethod
     def build(
-        cls, config: Mapping[str, Any], tokenizer: Tokenizer, features: LogMelFeatures
+        cls, config: Mapping[str, Any], tokenizer: Tokenizer, features: Features
     ) -> "AsrNetwork":
         layout = {key: config[key] for key in LAYOUT_KEYS}
         return cls(build_model(layout, tokenizer, features), layout, tokenizer, features)
 
     @classmethod
     def load(cls, directory: Path, device: str = "cpu") -> "AsrNetwork":
-        features = LogMelFeatures.load(directory)
+        features = read_features(LogMelFeatures, directory, device)
         network = cls.build(read_json(directory / LAYOUT_FILE), Tokenizer.load(directory), features)
         try:
             network.take_weights(torch.load(directory / WEIGHTS_FILE, "cpu", weights_only=True))
@@ -56,6 +63,9 @@ class AsrNetwork:
             ) from None
         network.model.to(device).eval()
         return network
+
+    def use_lm(self, arpa: Path) -> None:
+        self.lm = WordFusion(BackoffLm(arpa), self.tokenizer.tokens)
 
     def take_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Every weight of the model must be there. What only training needs is left."""
@@ -71,10 +81,9 @@ class AsrNetwork:
         for kind in ("encoder", "decoder"):
             stock[kind], stock[f"{kind}_conf"] = getattr(self.model, kind).stock
         write_json(directory / LAYOUT_FILE, self.layout | {"stock": stock})
-        weights = {
-            "frontend.logmel.melmat": self.features.filters,  # for stock ESPnet
-            **self.model.state_dict(),
-        }
+        weights = dict(self.model.state_dict())
+        if isinstance(self.features, LogMelFeatures):
+            weights["frontend.logmel.melmat"] = self.features.filters  # for stock ESPnet
         with replacing(directory / WEIGHTS_FILE) as partial, open(partial, "wb") as file:
             torch.save(weights, file)
 
@@ -89,8 +98,10 @@ class AsrNetwork:
         """Long utterances are cut at pauses. Gives each piece's frames and best hypothesis."""
         longest = round(MAX_PIECE_SECONDS * self.features.frames_per_second)
         for window in in_windows(utterances, len):
-            pieces = [split_at_pauses(torch.tensor(each), longest) for each in window]
-            found = iter(recognize(self.model, [one for own in pieces for one in own], options))
+            pieces = [self.features.pieces(torch.tensor(each), longest) for each in window]
+            found = iter(
+                recognize(self.model, [one for own in pieces for one in own], options, self.lm)
+            )
             for own in pieces:
                 yield [(frames, next(found)[0]) for frames in own]
 
@@ -98,7 +109,7 @@ class AsrNetwork:
 def build_model(
     layout: Mapping[str, Any],
     tokenizer: Tokenizer,
-    features: LogMelFeatures,
+    features: Features,
     model_class: Callable[..., ESPnetASRModel] = ESPnetASRModel,
     specaug: Any = None,
 ) -> Any:
@@ -108,6 +119,7 @@ def build_model(
         "vocab_size": size,
         "token_list": tokenizer.tokens,
         "specaug": specaug,
+        "preencoder": _preencoder(features),
         "encoder": encoder,
         "decoder": build_decoder(
             layout["decoder"], layout["decoder_conf"], size, encoder.output_size()
@@ -123,3 +135,12 @@ def build_model(
     )
     checked = build(ESPnetASRModel, settings, "model_conf", **parts)
     return checked if model_class is ESPnetASRModel else model_class(**settings, **parts)
+
+
+def _preencoder(features: Features) -> PretrainedInput | None:
+    if isinstance(features, LogMelFeatures):
+        return None
+    tuned = features.tuned_layers
+    return PretrainedInput(
+        features.size, build(TunedLayers, tuned, "tuned_layers") if tuned else None
+    )

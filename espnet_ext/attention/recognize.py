@@ -7,19 +7,21 @@ from dataclasses import replace
 import torch
 from espnet2.asr.espnet_model import ESPnetASRModel
 from torch import Tensor
-from torch.nn import functional
 
 from espnet_ext.attention.batches import by_length, padded
 from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
+from espnet_ext.search.word_fusion import WordFusion
 
 MIN_FRAMES = 7  # what ESPnet's convolutional subsampling needs
-_PAUSE_FRAMES = 11
 warnings.filterwarnings("ignore", "`torch.cuda.amp.autocast", FutureWarning, "espnet2")
 
 
 @torch.no_grad()
 def recognize(
-    model: ESPnetASRModel, utterances: Sequence[Tensor], options: BeamOptions
+    model: ESPnetASRModel,
+    utterances: Sequence[Tensor],
+    options: BeamOptions,
+    lm: WordFusion | None = None,
 ) -> list[list[Hypothesis]]:
     """The n-best list for each (T, D) matrix of features. `model` must be in eval mode."""
     device = next(model.parameters()).device
@@ -34,7 +36,7 @@ def recognize(
             alone = [encode(model, *padded([utterances[i]], device))[0][0] for i in batch]
             memory, lengths = padded(alone, device)
         log_probs = model.ctc.log_softmax(memory) if options.ctc_weight else None
-        found = beam_search(model.decoder, memory, lengths, model.eos, options, log_probs)
+        found = beam_search(model.decoder, memory, lengths, model.eos, options, log_probs, lm=lm)
         for index, hypotheses in zip(batch, found, strict=True):
             results[index] = hypotheses
     return results
@@ -44,16 +46,3 @@ def encode(model: ESPnetASRModel, frames: Tensor, lengths: Tensor) -> tuple[Tens
     memory, lengths = model.encode(frames, lengths)
     memory = memory[0] if isinstance(memory, tuple) else memory  # with intermediate CTC
     return memory, lengths.to(memory.device)
-
-
-def split_at_pauses(frames: Tensor, longest: int) -> list[Tensor]:
-    """Pieces of at most `longest` frames, each with a mean of 0 as an utterance has."""
-    if len(frames) <= longest:
-        return [frames]
-    loudness = functional.avg_pool1d(frames.mean(1)[None], _PAUSE_FRAMES, 1, _PAUSE_FRAMES // 2)[0]
-    cuts = [0]
-    while len(frames) - cuts[-1] > longest:
-        first = cuts[-1] + longest // 4
-        last = min(cuts[-1] + longest, len(frames) - longest // 4)
-        cuts.append(first + int(loudness[first:last].argmin()))
-    return [piece - piece.mean(0) for piece in frames.tensor_split(cuts[1:])]

@@ -17,6 +17,8 @@ class AttentionTranscriber:
     def __init__(self, folder: Path, manifest: dict[str, Any], device: str) -> None:
         self._network = AsrNetwork.load(folder, device)
         self._search = build(BeamOptions, manifest["search"], folder)
+        if self._search.lm_weight:
+            self._network.use_lm(folder / "lm.arpa")
         self.sample_rate = self._network.features.sample_rate
 
     def words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[str]]:

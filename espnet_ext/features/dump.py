@@ -20,7 +20,7 @@ from espnet_ext.progress import with_progress
 def dump_features(data: Path, output: Path, extractor: Any, shard: Shard = WHOLE) -> None:
     """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded.
 
-    `extractor` is `SpectralFeatures` or `LogMelFeatures`.
+    `extractor` is `SpectralFeatures`, `LogMelFeatures` or `PretrainedFeatures`.
     """
     shutil.rmtree(output, ignore_errors=True)
     write_json(output / "features.json", asdict(extractor))

@@ -12,6 +12,7 @@ from torch.nn import functional
 from torchaudio.functional import melscale_fbanks
 
 from espnet_ext.config import build, require
+from espnet_ext.features.pauses import quietest_cuts
 from espnet_ext.files import read_json
 
 _DIGITAL_SILENCE = 2.0**-15
@@ -71,6 +72,11 @@ class LogMelFeatures:
             blocks.append((power.T @ self.filters).clamp(min=1e-10).log())
         features = torch.cat(blocks)
         return (features - features.mean(0)).numpy()
+
+    def pieces(self, frames: torch.Tensor, longest: int) -> list[torch.Tensor]:
+        """Of at most `longest` frames, each with a mean of 0 as an utterance has."""
+        cuts = quietest_cuts(frames.mean(1), longest)
+        return [piece - piece.mean(0) for piece in frames.tensor_split(cuts)] if cuts else [frames]
 
     def clock(self, samples: np.ndarray) -> Callable[[float, Any], float]:
         """From a frame to seconds. Where silence was cut, `side` chooses its "left" or "right"."""

@@ -54,7 +54,7 @@ class SpeechChain:
         write_json(directory / "features.json", asdict(self.features))
         write_json(directory / _LAYOUT, layout)
 
-    def require_features(self, features: LogMelFeatures, whose: object) -> None:
+    def require_features(self, features: object, whose: object) -> None:
         require(
             features == self.features,
             f"the TTS was trained on {self.features}, but {whose} has {features}",

@@ -1,6 +1,7 @@
 """Forced alignment: when each word and phone was said, and how well it matches."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import torch
 
 from espnet_ext.data.time_marks import Span
 from espnet_ext.errors import InputError, examples
-from espnet_ext.features.spectral import FRAME_SHIFT_SECONDS
 from espnet_ext.lfmmi.engines import load_engine
 from espnet_ext.lfmmi.engines.batch import Scores
 from espnet_ext.lfmmi.graph import Graph
@@ -18,13 +18,11 @@ from espnet_ext.lfmmi.topology import Topology, compile_fst
 from espnet_ext.lfmmi.transcripts import PhoneArc, phone_lattice
 from espnet_ext.lfmmi.units import Units
 from espnet_ext.lfmmi.viterbi import best_path
-from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.text.lexicon import Lexicon
 
 MAX_SECONDS = 600.0
-_FRAME_SECONDS = SUBSAMPLING * FRAME_SHIFT_SECONDS
 _BEAMS = (40.0, 1e9)  # the second prunes nothing, for a reading far from its transcript
-_MIN_PAUSE_FRAMES = 6
+_MIN_PAUSE_SECONDS = 0.18
 _LOOP_LEAK = 1e-5  # keeps the phone loop on the fast kernel
 
 
@@ -40,7 +38,8 @@ class Aligner:
     A word's confidence is the mean of its phones'.
     """
 
-    def __init__(self, units: Units, lexicon: Lexicon) -> None:
+    def __init__(self, units: Units, lexicon: Lexicon, frame_seconds: float) -> None:
+        self._frame_seconds = frame_seconds
         self._units, self._lexicon, self._topology = units, lexicon, Topology(units)
         loop = PhoneFsa(
             [(0, 0, phone, -np.log(len(units.labels))) for phone in units.labels], {0: 0}
@@ -50,8 +49,17 @@ class Aligner:
         self._phones = sorted(units.names)
         self._pdf_to_phone = torch.tensor(phone_of_pdf[:, None] == self._phones).float()
 
+    @classmethod
+    def of(cls, folder: Path, frame_seconds: float, more_words: Path | None = None) -> "Aligner":
+        """For the folder of a graph or a model. One of letters has no lexicon."""
+        own = folder / "lexicon.txt"
+        lexicon = Lexicon.read(own) if own.exists() else Lexicon()
+        if more_words:
+            lexicon = lexicon.overridden_by(Lexicon.read(more_words))
+        return cls(Units.read(folder / "units.json"), lexicon, frame_seconds)
+
     def __call__(self, scores: np.ndarray, words: Sequence[str]) -> Alignment:
-        if len(scores) * _FRAME_SECONDS > MAX_SECONDS + 1:
+        if len(scores) * self._frame_seconds > MAX_SECONDS + 1:
             raise InputError(f"alignment takes at most {MAX_SECONDS:.0f} s; cut it into segments")
         return self._align(scores, words, _BEAMS)
 
@@ -60,18 +68,19 @@ class Aligner:
         try:
             return self._align(scores, words, _BEAMS[:1]).words if words else []
         except InputError:  # the search ended within a word
-            times = np.linspace(0, len(scores) * _FRAME_SECONDS, len(words) + 1).tolist()
+            times = np.linspace(0, len(scores) * self._frame_seconds, len(words) + 1).tolist()
             return [Span(word, times[n], times[n + 1], 0.0) for n, word in enumerate(words)]
 
     def _align(self, scores: np.ndarray, words: Sequence[str], beams: Sequence[float]) -> Alignment:
         arcs, starts = self._best_arcs(scores, words, beams)
         posteriors = self._phone_posteriors(scores)
-        spoken = _without_short_pauses(list(zip(arcs, starts, strict=True)), len(scores))
+        shortest = round(_MIN_PAUSE_SECONDS / self._frame_seconds)
+        spoken = _without_short_pauses(list(zip(arcs, starts, strict=True)), len(scores), shortest)
         by_word: list[list[Span]] = [[] for _ in words]
         for arc, start, end in spoken:
             if arc.word is not None:
                 best = posteriors[start:end, self._phones.index(arc.phone.name)].max()
-                times = start * _FRAME_SECONDS, end * _FRAME_SECONDS
+                times = start * self._frame_seconds, end * self._frame_seconds
                 by_word[arc.word].append(Span(arc.phone.name, *times, min(float(best), 1)))
         word_spans = [
             Span(word, own[0].start, own[-1].end, float(np.mean([p.confidence for p in own])))
@@ -82,7 +91,7 @@ class Aligner:
     def _phone_posteriors(self, scores: np.ndarray) -> np.ndarray:
         """(T, P) -> (T, phones), in blocks that bound the memory."""
         blocks = []
-        for rows in torch.from_numpy(scores).split(round(MAX_SECONDS / _FRAME_SECONDS)):
+        for rows in torch.from_numpy(scores).split(round(MAX_SECONDS / self._frame_seconds)):
             batch = Scores(rows, torch.tensor([0]), torch.tensor([len(rows)]))
             found = load_engine("native").shared_graph(self._phone_loop, batch, _LOOP_LEAK)
             blocks.append(found.occupancy @ self._pdf_to_phone)
@@ -117,13 +126,13 @@ class Aligner:
 
 
 def _without_short_pauses(
-    entries: list[tuple[PhoneArc, int]], frames: int
+    entries: list[tuple[PhoneArc, int]], frames: int, shortest: int
 ) -> list[tuple[PhoneArc, int, int]]:
     """(arc, start, end). LF-MMI lets silence take a word's tail, so brief ones go back to it."""
     spans: list[tuple[PhoneArc, int, int]] = []
     ends = [*(start for _, start in entries[1:]), frames]
     for (arc, start), end in zip(entries, ends, strict=True):
-        if spans and arc.word is None and end - start < _MIN_PAUSE_FRAMES:
+        if spans and arc.word is None and end - start < shortest:
             arc, start, _ = spans.pop()
         spans.append((arc, start, end))
     return spans

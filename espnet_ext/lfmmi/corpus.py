@@ -30,6 +30,11 @@ class TrainingCorpus:
         folders = {"speech": self.dump, "numerator": self.lang, "ivector": self.ivectors}
         return {name: Path(folder) / part for name, folder in folders.items() if folder}
 
+    def parts(self, part: str) -> list[dict[str, Path]]:
+        """Pseudo-labelled speech, if `lang` has any, goes with the training set."""
+        has_more = part == "train_sp" and Path(self.lang, "unlabelled").exists()
+        return [self.folders(each) for each in (part, "unlabelled")[: 1 + has_more]]
+
     def features(self) -> dict[str, Any]:
         return read_json(Path(self.dump) / "features.json")
 
@@ -50,13 +55,15 @@ def merge_tables(
 ) -> tuple[dict[str, tuple[str, dict[str, str]]], dict[str, str]]:
     """Return each input's type and rows, and the shapes of the speech."""
     merged: dict[str, dict[str, str]] = {}
-    for index, corpus in enumerate(corpora):
-        folders = corpus.folders(part)
+    for index, corpus, folders in (
+        (n, each, own) for n, each in enumerate(corpora) for own in each.parts(part)
+    ):
         tables = {name: read_table(next(path.glob("*.scp"))) for name, path in folders.items()}
         tables["shape"] = read_table(folders["speech"] / "speech_shape")
         tables["corpus"] = dict.fromkeys(tables["numerator"], str(index))
+        prefix = "unlabelled/" * (folders["speech"].name == "unlabelled")  # ids may repeat
         for name, table in tables.items():
-            rows = {f"{corpus.name}/{key}": table[key] for key in tables["numerator"]}
+            rows = {f"{corpus.name}/{prefix}{key}": table[key] for key in tables["numerator"]}
             merged.setdefault(name, {}).update(rows)
     shapes = merged.pop("shape")
     kinds = {name: "text_int" if name == "corpus" else "kaldi_ark" for name in merged}

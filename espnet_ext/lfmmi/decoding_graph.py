@@ -10,6 +10,7 @@ import kaldifst
 import kaldilm
 from kaldifst import StdVectorFst as Fst
 
+from espnet_ext.config import require
 from espnet_ext.errors import InputError, examples
 from espnet_ext.files import replacing, write_lines
 from espnet_ext.lfmmi.topology import Topology, compile_fst
@@ -24,6 +25,7 @@ from espnet_ext.lfmmi.units import Units
 from espnet_ext.progress import note
 from espnet_ext.text.lexicon import Lexicon
 from espnet_ext.text.ngram import BEGIN, END, arpa_words
+from espnet_ext.text.spelling import JOINER
 
 _NOT_WORDS = {"<unk>", "<eps>", "#0", "!sil", "<sil>"}
 Entry = tuple[int, list[int], float]  # a word's label, its phones' labels, and a cost
@@ -43,6 +45,10 @@ def write_decoding_graph(units: Units, lexicon: Lexicon, arpa: Path, output: Pat
     words = [word for word, known in variants.items() if known]
     if not words:
         raise InputError(f"no word of {arpa} can be said with the phones of the training set")
+    require(
+        not (units.word_positions and any(word[0] == JOINER for word in words)),
+        "spell_rare_words needs word_positions: false",
+    )
     if left_out := [word for word, known in variants.items() if not known]:
         note(f"{len(left_out)} LM words need phones that training lacks: {examples(left_out)}")
     symbols = ["<eps>", *words, "#0", BEGIN, END]

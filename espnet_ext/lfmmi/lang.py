@@ -1,6 +1,7 @@
 """What training needs for one corpus: its units, its denominator and a numerator an utterance."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,13 +12,15 @@ from espnet_ext.config import require
 from espnet_ext.data.archives import write_archive
 from espnet_ext.data.tables import read_table, read_transcripts
 from espnet_ext.errors import InputError, examples
+from espnet_ext.features.kinds import read_features
+from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.files import write_lines
+from espnet_ext.lfmmi.frame_rate import subsampling
 from espnet_ext.lfmmi.graph import Graph
-from espnet_ext.lfmmi.phone_lm import PhoneLm, expected_counts, shortened
+from espnet_ext.lfmmi.phone_lm import Counts, PhoneLm, expected_counts, shortened
 from espnet_ext.lfmmi.topology import Topology
 from espnet_ext.lfmmi.transcripts import phone_lattice
 from espnet_ext.lfmmi.units import Units
-from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.progress import note, warn, with_progress
 from espnet_ext.text.lexicon import Lexicon
 
@@ -47,14 +50,27 @@ class GraphCompiler:
     """Estimates the units and the phone LM from the training transcripts."""
 
     def __init__(self, transcripts: list[list[str]], lexicon: Lexicon, config: LangConfig) -> None:
-        self.lexicon = lexicon
-        lattices = (phone_lattice(words, lexicon, config.word_positions) for words in transcripts)
-        counts = expected_counts(lattices, config.phone_lm_order)
+        self.lexicon, self._config, self._transcripts = lexicon, config, transcripts
+        counts = self._counts(transcripts)
         self.units = Units.tie(
             shortened(counts, 1), config.min_biphone_count, config.word_positions
         )
         self._phone_lm = PhoneLm(counts, config.phone_lm_extra_histories)
         self._topology = Topology(self.units)
+
+    def also_allow(self, transcripts: Iterable[list[str]]) -> None:
+        """Estimate the phone LM again with these too, as a numerator must lie within it."""
+        counts = self._counts([*self._transcripts, *filter(self.can_say, transcripts)])
+        self._phone_lm = PhoneLm(counts, self._config.phone_lm_extra_histories)
+
+    def can_say(self, words: list[str]) -> bool:
+        variants = (each for word in words for each in self.lexicon.pronounce(word))
+        return all(map(self.units.names.issuperset, variants))
+
+    def _counts(self, transcripts: list[list[str]]) -> Counts:
+        positions = self._config.word_positions
+        lattices = (phone_lattice(words, self.lexicon, positions) for words in transcripts)
+        return expected_counts(lattices, self._config.phone_lm_order)
 
     def denominator(self) -> str:
         """In OpenFst's text form, like Kaldi's den.fst."""
@@ -67,9 +83,17 @@ class GraphCompiler:
 
 
 def write_lang(
-    data: Path, dump: Path, lexicon_file: Path | None, config: LangConfig, output: Path
+    data: Path,
+    dump: Path,
+    lexicon_file: Path | None,
+    config: LangConfig,
+    output: Path,
+    pseudo_labels: Path | None = None,
 ) -> None:
-    """Write units.json, den.fst.txt, and the numerators of train_sp and dev as archives."""
+    """Write units.json, den.fst.txt, and the numerators of train_sp and dev as archives.
+
+    `pseudo_labels` are of the part `unlabelled`. They join the denominator, but change no unit.
+    """
     transcripts = list(read_transcripts(data / "train" / "text").values())
     require(any(transcripts), f"{data / 'train' / 'text'} has no words")
     lexicon = Lexicon()
@@ -77,11 +101,16 @@ def write_lang(
         lexicon = Lexicon.read(lexicon_file)
         lexicon.report_coverage((word for words in transcripts for word in words), lexicon_file)
     compiler = GraphCompiler(transcripts, lexicon, config)
+    shutil.rmtree(output, ignore_errors=True)
+    texts = {part: data / part / "text" for part in ("train_sp", "dev")}
+    if pseudo_labels:
+        texts["unlabelled"] = pseudo_labels
+        compiler.also_allow(read_transcripts(pseudo_labels).values())
     compiler.units.write(output / "units.json")
     den_text = compiler.denominator()
     write_lines(output / "den.fst.txt", den_text.splitlines())
-    for part in ("train_sp", "dev"):
-        numerators = _numerators(compiler, data / part / "text", dump / part / "speech_shape")
+    for part, text in texts.items():
+        numerators = _numerators(compiler, text, dump / part)
         if not write_archive(output / part / "numerators.scp", numerators):
             raise InputError(f"no utterance of {data / part} can be aligned with its transcript")
     den = Graph.from_text(den_text)
@@ -89,17 +118,18 @@ def write_lang(
 
 
 def _numerators(
-    compiler: GraphCompiler, text: Path, speech_shape: Path
+    compiler: GraphCompiler, text: Path, dump: Path
 ) -> Iterator[tuple[str, np.ndarray]]:
-    transcripts, shapes = read_transcripts(text), read_table(speech_shape)
+    transcripts, shapes = read_transcripts(text), read_table(dump / "speech_shape")
+    step = subsampling(read_features(SpectralFeatures, dump.parent))
     compile_once = lru_cache(maxsize=64)(compiler.numerator)  # perturbed copies are neighbours
     too_short = []
     for key, words in with_progress(transcripts.items(), len(transcripts)):
+        if not compiler.can_say(words):
+            continue  # a phone that training lacks; in dev, the utterance is still decoded
         variants = [compiler.lexicon.pronounce(word) for word in words]
-        if not all(compiler.units.names.issuperset(each) for known in variants for each in known):
-            continue  # only dev can have a phone that training lacks; it is still decoded
         phones = max(sum(min(map(len, known)) for known in variants), 1)
-        if phones > -(-int(shapes[key].split(",")[0]) // SUBSAMPLING):
+        if phones > -(-int(shapes[key].split(",")[0]) // step):
             too_short.append(key)
         else:
             yield key, compile_once(tuple(words)).table

@@ -62,7 +62,7 @@ class LfmmiModel(AbsESPnetModel):
         frames = packing.pack(speech)
         if ivector is not None:
             frames = torch.cat([frames, ivector[packing.owner]], 1)
-        frames, packing = self.network.encoder.encode_packed(frames, packing)
+        frames, packing = self.network.encode(frames, packing)
         terms = {}
         for index in corpus.unique().tolist():
             chosen = corpus[:, 0] == index

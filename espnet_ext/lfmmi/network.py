@@ -10,13 +10,14 @@ from torch import Tensor, nn
 
 from espnet_ext.config import build
 from espnet_ext.files import read_json, write_json
-from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.nets.packing import Packing, take
+from espnet_ext.nets.tuned_layers import TunedLayers
 from espnet_ext.nets.weights import load_weights, save_weights
 
 NETWORK_FILES = ("network.json", "network.safetensors")
 _CHUNK_FRAMES = 600  # output frames at a time: enough for fast products, yet within the cache
+_TUNED_CONTEXT = 50  # attention has no edge, so in a long recording this is an approximation
 Input = tuple[np.ndarray, np.ndarray | None]  # (T, D) features, and an (I,) i-vector if any
 
 
@@ -26,19 +27,19 @@ class _Chunk(NamedTuple):
     is_last: bool  # of its utterance
 
 
-def _batches(utterances: Iterable[Input], context: int) -> Iterator[list[_Chunk]]:
+def _batches(utterances: Iterable[Input], context: int, subsampling: int) -> Iterator[list[_Chunk]]:
     batch: list[_Chunk] = []
     size = 0
     for features, ivector in utterances:
-        total = -(-len(features) // SUBSAMPLING)
+        total = -(-len(features) // subsampling)
         for start in range(0, max(total, 1), _CHUNK_FRAMES):
             first, end = max(start - context, 0), start + _CHUNK_FRAMES
-            frames = features[first * SUBSAMPLING : (end + context) * SUBSAMPLING]
+            frames = features[first * subsampling : (end + context) * subsampling]
             if ivector is not None:
                 frames = np.hstack([frames, np.tile(ivector, (len(frames), 1))])
             batch.append(_Chunk(frames, slice(start - first, end - first), end >= total))
             size += len(frames)
-            if size >= _CHUNK_FRAMES * SUBSAMPLING:
+            if size >= _CHUNK_FRAMES * subsampling:
                 yield batch
                 batch, size = [], 0
     if batch:
@@ -76,11 +77,17 @@ class AcousticNetwork(nn.Module):
     """`num_pdfs` names the corpora, and gives the size of each one's output."""
 
     def __init__(
-        self, encoder_conf: dict[str, Any], head_conf: dict[str, Any], num_pdfs: dict[str, int]
+        self,
+        encoder_conf: dict[str, Any],
+        head_conf: dict[str, Any],
+        num_pdfs: dict[str, int],
+        tuned_layers: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self.layout = {"encoder_conf": encoder_conf, "head_conf": head_conf, "num_pdfs": num_pdfs}
+        self.layout |= {"tuned_layers": tuned_layers} if tuned_layers else {}
         self.corpora = list(num_pdfs)
+        self.preencoder = build(TunedLayers, tuned_layers, "tuned_layers") if tuned_layers else None
         self.encoder = build(CnnTdnnfEncoder, encoder_conf, "encoder_conf")
         # A list, as a ModuleDict would refuse corpora with names such as "train".
         self.heads = nn.ModuleList(
@@ -91,14 +98,21 @@ class AcousticNetwork(nn.Module):
     def head(self, corpus: str) -> Head:
         return self.heads[self.corpora.index(corpus)]  # type: ignore[return-value]
 
+    def encode(self, frames: Tensor, packing: Packing) -> tuple[Tensor, Packing]:
+        """The shared layers, on packed frames."""
+        if self.preencoder:
+            frames = packing.pack(self.preencoder(packing.pad(frames), packing.lengths)[0])
+        return self.encoder.encode_packed(frames, packing)
+
     def scores(self, utterances: Iterable[Input], corpus: str) -> Iterator[np.ndarray]:
-        """(T, D) features -> (ceil(T / 3), P) scores, for each utterance.
+        """(T, D) features -> (ceil(T / subsampling), P) scores, for each utterance.
 
         Short utterances go through the network together, and long ones in overlapping chunks.
         """
         head = self.head(corpus)
         finished = [np.empty((0, head.output.out_features), np.float32)]
-        for batch in _batches(utterances, self.encoder.context + len(head.tdnns)):
+        context = self.encoder.context + len(head.tdnns) + _TUNED_CONTEXT * bool(self.preencoder)
+        for batch in _batches(utterances, context, self.encoder.subsampling):
             for chunk, scores in zip(batch, self._score_batch(batch, head), strict=True):
                 finished.append(scores[chunk.kept])
                 if chunk.is_last:
@@ -112,7 +126,7 @@ class AcousticNetwork(nn.Module):
         if not lengths.any():
             return [np.empty((0, head.output.out_features), np.float32)] * len(batch)
         frames = torch.from_numpy(np.concatenate([chunk.frames for chunk in batch])).to(device)
-        encoded, packing = self.encoder.encode_packed(frames, Packing(lengths))
+        encoded, packing = self.encode(frames, Packing(lengths))
         scores = head.output(head(encoded, packing)).cpu().numpy()
         return np.split(scores, packing.starts[1:].tolist())
 

@@ -12,6 +12,7 @@ from espnet_ext.files import read_lines
 from espnet_ext.lfmmi.engines import load_engine
 from espnet_ext.lfmmi.search_graph import SearchGraph
 from espnet_ext.lfmmi.viterbi import MIN_ACTIVE, best_path
+from espnet_ext.text.spelling import joined
 
 
 @dataclass(frozen=True)
@@ -52,4 +53,4 @@ class WordDecoder:
             labels = self._k2_search(scores, *settings)
         else:
             labels = best_path(self._graph, -scores, *settings).labels
-        return [self.words[label] for label in labels]
+        return joined(self.words[label] for label in labels)

@@ -10,13 +10,12 @@ import numpy as np
 from espnet_ext.config import build
 from espnet_ext.data.time_marks import Span
 from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
+from espnet_ext.features.kinds import read_features
 from espnet_ext.features.spectral import SpectralFeatures
-from espnet_ext.files import read_json
 from espnet_ext.lfmmi.align import Aligner, Alignment
+from espnet_ext.lfmmi.frame_rate import frame_seconds
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
-from espnet_ext.lfmmi.units import Units
-from espnet_ext.text.lexicon import Lexicon
 
 
 class LfmmiTranscriber:
@@ -24,7 +23,7 @@ class LfmmiTranscriber:
         self, folder: Path, manifest: dict[str, Any], engine: str, lexicon: Path | None, device: str
     ) -> None:
         self._folder, self._corpus, self._extra_lexicon = folder, manifest["corpus"], lexicon
-        self._features = build(SpectralFeatures, read_json(folder / "features.json"), folder)
+        self._features = read_features(SpectralFeatures, folder, device)
         self._network = AcousticNetwork.load(folder).to(device)
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
@@ -44,11 +43,7 @@ class LfmmiTranscriber:
 
     @cached_property
     def _aligner(self) -> Aligner:
-        own = self._folder / "lexicon.txt"  # a model of letters has none
-        lexicon = Lexicon.read(own) if own.exists() else Lexicon()
-        if self._extra_lexicon:
-            lexicon = lexicon.overridden_by(Lexicon.read(self._extra_lexicon))
-        return Aligner(Units.read(self._folder / "units.json"), lexicon)
+        return Aligner.of(self._folder, frame_seconds(self._features), self._extra_lexicon)
 
     def _scores(self, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         features = map(self._features, recordings)

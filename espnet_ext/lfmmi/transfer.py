@@ -31,13 +31,18 @@ class Transfer:
     ) -> list[nn.Parameter]:
         """Copy from the network or model folder `source`, and return the copied parameters."""
         trained_on = read_json(source / "features.json")
-        require(trained_on == features, f"{source} needs the features {trained_on}, not {features}")
+        require(
+            trained_on == features, f"{source} needs other features, those of its features.json"
+        )
         trained = AcousticNetwork.load(source)
         theirs, ours = trained.layout["encoder_conf"], network.layout["encoder_conf"]
-        keys = sorted((theirs.keys() | ours.keys()) - {"dropout"})
+        keys = sorted((theirs.keys() | ours.keys()) - {"dropout", "input_dropout"})
         different = {key: theirs.get(key) for key in keys if theirs.get(key) != ours.get(key)}
         require(not different, f"{source} has another encoder_conf: {different}")
         weights, parts = trained.encoder.state_dict(prefix="encoder."), ["encoder"]
+        if trained.preencoder:
+            parts.append("preencoder")
+            weights |= trained.preencoder.state_dict(prefix="preencoder.")
         for index, name in enumerate(network.corpora):
             if self.keep_head and name in trained.corpora:
                 parts.append(f"heads.{index}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from espnet2.asr.encoder.abs_encoder import AbsEncoder
 from torch import Tensor, nn
+from torch.nn import functional
 
 from espnet_ext.config import require
 from espnet_ext.nets import SUBSAMPLING
@@ -35,9 +36,11 @@ class CnnTdnnfEncoder(AbsEncoder):
     Args:
         input_size: feature maps of `num_bins` side by side, then `ivector_size` more columns.
         ivector_maps: the i-vector is mapped linearly to this many further feature maps.
-        cnn_channels, cnn_height_strides: one entry for each convolution.
+        cnn_channels, cnn_height_strides: one entry for each convolution. Without any, as on a
+            pretrained encoder's output, every frame is kept.
         full_rate_layers: how many convolutions run before the frame rate is divided by three.
         tdnnf_strides: one entry for each TDNN-F layer, in output frames; 0 sees no context.
+        input_dropout: ordinary dropout of the input, for wide features.
     """
 
     is_exact_under_padding = True
@@ -55,6 +58,7 @@ class CnnTdnnfEncoder(AbsEncoder):
         bottleneck: int = 96,
         tdnnf_strides: Sequence[int] = (0, 1, 1, 1, 1, 1, 1),
         dropout: float = 0.1,
+        input_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         self.spectral_size = input_size - ivector_size
@@ -62,11 +66,14 @@ class CnnTdnnfEncoder(AbsEncoder):
         self.full_rate_layers, self.width = full_rate_layers, width
         require(self.spectral_size % height == 0, "the input is not whole maps of num_bins")
         require(
-            len(cnn_channels) == len(cnn_height_strides) > full_rate_layers >= 0,
+            len(cnn_channels) == len(cnn_height_strides)
+            and (not cnn_channels or len(cnn_channels) > full_rate_layers >= 0),
             "cnn_channels and cnn_height_strides need equally many entries, "
             "and more than full_rate_layers",
         )
-        require(0 <= dropout <= 0.5, "dropout must be from 0 to 0.5")
+        for rate in (dropout, input_dropout):
+            require(0 <= rate <= 0.5, "dropout must be from 0 to 0.5")
+        self.subsampling, self.input_dropout = SUBSAMPLING if cnn_channels else 1, input_dropout
         self.input_norm = nn.BatchNorm1d(self.spectral_size, affine=False)
         self.ivector_map = nn.Linear(ivector_size, ivector_maps * height) if ivector_size else None
         channels = self.spectral_size // height + (ivector_maps if ivector_size else 0)
@@ -108,6 +115,7 @@ class CnnTdnnfEncoder(AbsEncoder):
 
     def _input_maps(self, frames: Tensor) -> Tensor:
         columns = self.input_norm(frames[:, : self.spectral_size].contiguous())
+        columns = functional.dropout(columns, self.input_dropout, self.training)
         if self.ivector_map is not None:
             columns = torch.cat([columns, self.ivector_map(frames[:, self.spectral_size :])], 1)
         return columns.unflatten(1, (-1, self.num_bins)).transpose(1, 2).contiguous()

@@ -12,6 +12,7 @@ from espnet_ext.scoring.bootstrap import gain_interval, paired_p_value
 from espnet_ext.scoring.error_rates import Score
 
 Row = dict[str, Any]
+_YARDSTICKS = ("oracle", "whisper")
 
 
 class Decoded(NamedTuple):
@@ -51,9 +52,9 @@ def collect_results(
 
 
 def best_on_dev(rows: Sequence[Row]) -> Row:
-    """The oracle reads transcripts that a user would not have, so it wins only if it is alone."""
+    """Of the user's own models. The oracle reads transcripts that a user would not have."""
     column = f"dev_{rows[-1].get('gain_metric', 'wer')}"
-    return min(rows, key=lambda row: (row["system"] == "oracle", row.get(column) or 0))
+    return min(rows, key=lambda row: (row["system"] in _YARDSTICKS, row.get(column) or 0))
 
 
 def audio_places(part: Path) -> Iterator[tuple[str, Path, float, float]]:
@@ -72,6 +73,8 @@ def _score(run: Decoded, exp: Path, several: bool) -> Iterator[tuple[Row, Score]
     seen = {word for words in read_transcripts(run.data / "train/text").values() for word in words}
     for part in sorted(run.data.glob("test*")):
         ref, hyp = part / "text", run.decode / part.name / "text"
+        if run.system == "whisper" and not hyp.exists():  # it is slow, so a run may limit it
+            continue
         score = Score.of_files(ref, hyp)
         words = [word for words in read_transcripts(ref).values() for word in words]
         paths = {"model": run.model, "ref": ref, "hyp": hyp}

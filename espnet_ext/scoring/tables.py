@@ -65,7 +65,7 @@ def main_tables(
 def detail_tables(rows: Sequence[Row], metric: str) -> Iterator[Table]:
     rows, name = unswept(rows), metric.upper()
     keys = ["system", "test_set", "utterances", "words", "substitutions", "deletions", "insertions"]
-    keys += [key for key in ("lm_weight", "word_penalty", "ctc_weight") if key in rows[0]]
+    keys += [key for key in ("lm_weight", "word_penalty", "ctc_weight") if key in rows[-1]]
     yield Table(
         "Details",
         [*(key.replace("_", " ") for key in keys), f"dev {name} %"],

@@ -11,6 +11,7 @@ from torch.nn import functional
 from espnet_ext.config import require
 from espnet_ext.search.ctc_prefix import CtcPrefixes
 from espnet_ext.search.steppers import stepper_for
+from espnet_ext.search.word_fusion import FusedBeams, WordFusion
 
 _PRE_BEAM_RATIO = 1.5
 _GPU_CHECK_STEPS = 8  # asking what has finished makes the host wait for the GPU
@@ -18,15 +19,19 @@ _GPU_CHECK_STEPS = 8  # asking what has finished makes the host wait for the GPU
 
 @dataclass(frozen=True)
 class BeamOptions:
-    """A hypothesis scores (1 - ctc_weight) log p_attention + ctc_weight log p_ctc."""
+    """A hypothesis scores (1 - ctc_weight) log p_attention + ctc_weight log p_ctc
+    + lm_weight log p_lm.
+    """
 
     beam_size: int = 5
     ctc_weight: float = 0.0
     nbest: int = 1
+    lm_weight: float = 0.0
 
     def __post_init__(self) -> None:
         require(1 <= self.nbest <= self.beam_size, "nbest must be from 1 to beam_size")
         require(0 <= self.ctc_weight < 1, "ctc_weight must be at least 0 and below 1")
+        require(self.lm_weight >= 0, "lm_weight cannot be negative")
 
 
 class Hypothesis(NamedTuple):
@@ -53,19 +58,23 @@ def beam_search(
     options: BeamOptions,
     ctc_log_probs: Tensor | None = None,
     longest: Tensor | None = None,
+    lm: WordFusion | None = None,
 ) -> list[list[Hypothesis]]:
     """The best hypotheses for each utterance of the (B, T, D) `memory`.
 
     They have at most `longest` tokens, and by default one for each frame.
     """
     search = _Search(decoder, memory, lengths, eos, options, ctc_log_probs)
+    if options.lm_weight:
+        assert lm, "lm_weight needs a word LM"
+        search.lm = FusedBeams(lm, len(lengths))
     search.longest = lengths if longest is None else longest
     results: list[list[Hypothesis]] = [[] for _ in lengths]
     places = torch.arange(len(lengths))
     while len(places):
         for _ in range(_GPU_CHECK_STEPS if memory.is_cuda else 1):
             search.step()
-        # Scores only fall, so nothing that runs can overtake these.
+        # Scores only fall, so nothing that runs can overtake these; an LM's look-ahead aside.
         is_done = (search.running.scores.amax(1) <= search.ended.scores[:, -1]).cpu()
         if is_done.any():
             finished = (each.tolist() for each in search.ended.take(is_done))
@@ -100,6 +109,7 @@ class _Search:
     ) -> None:
         self._stepper, self._ctc = stepper_for(decoder, memory, lengths), None
         self.longest, self._eos, self._options = lengths, eos, options
+        self.lm: FusedBeams | None = None
         if options.ctc_weight:
             assert ctc_log_probs is not None, "ctc_weight needs the CTC branch's output"
             self._ctc = CtcPrefixes(ctc_log_probs.float(), lengths, eos)
@@ -109,6 +119,8 @@ class _Search:
 
     def step(self) -> None:
         tokens, gains, ctc_gains = self._candidates()
+        if self.lm:
+            gains = gains + self._options.lm_weight * self.lm.gains(tokens)
         totals = (self.running.scores[..., None] + gains).flatten(1)
         scores, best = totals.topk(min(self._options.beam_size, totals.shape[1]))
         parents, batch = best // tokens.shape[2], self._batch()
@@ -118,6 +130,8 @@ class _Search:
         self._stepper.continue_from((batch * self.running.scores.shape[1] + parents).flatten())
         if self._ctc:
             self._ctc.extend(parents, tokens, ctc_gains)
+        if self.lm:
+            self.lm.extend(parents, tokens)
         before = self.running.take(batch, parents)
         beams = _Beams(
             scores,
@@ -132,8 +146,9 @@ class _Search:
         rows = torch.arange(self.running.scores.numel(), device=utterances.device)
         self._stepper.continue_from(rows.view_as(self.running.scores)[utterances].flatten())
         self._stepper.keep(utterances)
-        if self._ctc:
-            self._ctc.keep(utterances)
+        for scorer in (self._ctc, self.lm):
+            if scorer:
+                scorer.keep(utterances)
         self.running, self.ended = self.running.take(utterances), self.ended.take(utterances)
         self.longest = self.longest[utterances]
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from espnet_ext.config import require
+from espnet_ext.data.leaks import HeldOutSentences
 from espnet_ext.data.splits import stable_fraction
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.files import raw_lines
 from espnet_ext.progress import note, warn
-from espnet_ext.st_transfer.leaks import HeldOutSentences
-from espnet_ext.st_transfer.style import Style
+from espnet_ext.text.style import Style
 
 MAX_LETTERS = 1000
 _DEV_SHARE, _MAX_DEV_PAIRS = 0.05, 1000

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from espnet_ext.config import require
+from espnet_ext.data.leaks import HeldOutSentences
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import examples
 from espnet_ext.files import write_json
 from espnet_ext.progress import note, warn
 from espnet_ext.st_transfer.bleu import translation_scores
 from espnet_ext.st_transfer.config import LabelConfig
-from espnet_ext.st_transfer.leaks import HeldOutSentences
 from espnet_ext.st_transfer.nbest import Label, NBest, write_nbest
-from espnet_ext.st_transfer.style import Style
+from espnet_ext.text.style import Style
 
 
 def select_labels(

@@ -13,18 +13,20 @@ from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.attention.model import AsrModel
-from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, build_model
+from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, Features, build_model
 from espnet_ext.attention.parts import DECODERS, ENCODERS
 from espnet_ext.attention.recognize import encode
 from espnet_ext.config import build, require
 from espnet_ext.data.tables import read_table
 from espnet_ext.errors import examples
+from espnet_ext.features.kinds import read_features
 from espnet_ext.features.log_mel import LogMelFeatures
 from espnet_ext.nets.tdnnf import constrain_after_updates
 from espnet_ext.progress import warn
 from espnet_ext.tasks.base import Table
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, frames_of, tokenizing
 from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, SPECAUGS, add_transfer_arguments
+from espnet_ext.tasks.tuning import add_tuning_arguments, check_augmentation, start_tuned_layers
 from espnet_ext.text.tokens import Tokenizer
 from espnet_ext.training.pretrained import Pretrained
 from espnet_ext.training.transfer import Transfer
@@ -50,6 +52,7 @@ class AsrTask(LabelledTask):
         for name in ("encoder_conf", "decoder_conf", "model_conf"):
             parser.add_argument(f"--{name}", action=NestedDictAction, default={})
         add_transfer_arguments(parser)
+        add_tuning_arguments(parser)
         _specaugs.add_arguments(parser)
 
     @classmethod
@@ -72,6 +75,7 @@ class AsrTask(LabelledTask):
     def build_model(cls, args: argparse.Namespace) -> Any:
         tokenizer, features = tokens_and_features(args)
         model = cls._new_model(args, tokenizer, features)
+        start_tuned_layers(args, model.preencoder and model.preencoder.tuned)
         if args.transfer_from:
             described = {"token_list": tokenizer.tokens, "frontend_conf": features.frontend_conf()}
             _transfer(args)(
@@ -86,7 +90,7 @@ class AsrTask(LabelledTask):
         return [optimizer]
 
     @classmethod
-    def check(cls, args: argparse.Namespace, features: LogMelFeatures) -> None:
+    def check(cls, args: argparse.Namespace, features: Features) -> None:
         tokenizer = Tokenizer(["<blank>", "<unk>", "<space>", "<sos/eos>"])
         model = cls._new_model(args, tokenizer, features)
         _transfer(args).slow_down(model)
@@ -100,7 +104,10 @@ class AsrTask(LabelledTask):
             tables: dict[str, Table] = {}
             shapes: dict[str, str] = {}
             for index, (data, dump) in enumerate(corpora_of(args)):
-                require(LogMelFeatures.load(dump) == network.features, f"{dump} has other features")
+                require(
+                    read_features(LogMelFeatures, dump) == network.features,
+                    f"{dump} has other features",
+                )
                 speech, own = cls.speech(dump, part)
                 texts = cls.texts(args, index, read_table(data / part / "text"), mode)
                 own = {key: shape for key, shape in own.items() if key in texts["text"]}
@@ -133,9 +140,8 @@ class AsrTask(LabelledTask):
         network.save(folder)
 
     @classmethod
-    def _new_model(
-        cls, args: argparse.Namespace, tokenizer: Tokenizer, features: LogMelFeatures
-    ) -> Any:
+    def _new_model(cls, args: argparse.Namespace, tokenizer: Tokenizer, features: Features) -> Any:
+        check_augmentation(args, features)
         specaug = args.specaug and build(
             _specaugs.get_class(args.specaug),
             args.specaug_conf,
@@ -149,8 +155,8 @@ def corpora_of(args: argparse.Namespace) -> list[tuple[Path, Path]]:
     return [(Path(data), Path(dump)) for data, dump in [(args.data, args.dump), *args.also]]
 
 
-def tokens_and_features(args: argparse.Namespace) -> tuple[Tokenizer, LogMelFeatures]:
-    return Tokenizer.load(Path(args.tokens)), LogMelFeatures.load(Path(args.dump))
+def tokens_and_features(args: argparse.Namespace) -> tuple[Tokenizer, Features]:
+    return Tokenizer.load(Path(args.tokens)), read_features(LogMelFeatures, Path(args.dump))
 
 
 def _network(args: argparse.Namespace) -> AsrNetwork:

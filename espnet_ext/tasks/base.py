@@ -31,7 +31,7 @@ Table = tuple[str, Mapping[str, object]]  # ESPnet's name for the type of the va
 _NOT_SETTINGS = re.compile(
     r"max_epoch|output_dir|resume|ngpu|num_workers|max_cache_.*|log_.*|dist_.*"
     r"|use_(tensorboard|matplotlib|wandb)|wandb_.*|(train|valid)_(data_path_.*|shape_file)"
-    r"|local_rank|multiprocessing_distributed|use_amp"
+    r"|tuned_.*|local_rank|multiprocessing_distributed|use_amp"
 )
 
 
@@ -124,6 +124,8 @@ class RecipeTask(AbsTask):
             for key, value in vars(args).items()
             if key not in apart and not _NOT_SETTINGS.fullmatch(key)
         }
+        if getattr(args, "tuned_from", None):  # only then, so that earlier checkpoints go on
+            settings["tuned_lr_factor"], data = args.tuned_lr_factor, [*data, Path(args.tuned_from)]
         architecture = {key: getattr(args, key) for key in cls.architecture_keys}
         for key, section in architecture.items():
             if isinstance(section, dict):  # dropout changes no weight's shape

@@ -1,7 +1,6 @@
 """The ESPnet task for LF-MMI: monolingual, multi-task and transfer training."""
 
 import argparse
-import itertools
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,12 @@ from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.config import build, require
+from espnet_ext.features.kinds import read_features
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.files import write_json
 from espnet_ext.lfmmi.corpus import TrainingCorpus, merge_tables
 from espnet_ext.lfmmi.engines import ENGINES
+from espnet_ext.lfmmi.frame_rate import Features, subsampling
 from espnet_ext.lfmmi.model import LfmmiModel
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.objective import Objective
@@ -23,6 +24,7 @@ from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.nets.tdnnf import constrain_after_updates
 from espnet_ext.tasks.base import RecipeTask
 from espnet_ext.tasks.registry import ENCODERS, SPECAUGS
+from espnet_ext.tasks.tuning import add_tuning_arguments, check_augmentation, start_tuned_layers
 
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
 _specaugs = ClassChoices("specaug", SPECAUGS, AbsSpecAug, default=None)
@@ -41,6 +43,7 @@ class LfmmiTask(RecipeTask):
         group.add_argument("--transfer_from", help="A trained network or model folder")
         for name in ("model_conf", "head_conf", "transfer_conf"):
             group.add_argument(f"--{name}", action=NestedDictAction, default={})
+        add_tuning_arguments(parser)
         for choices in cls.class_choices_list:
             choices.add_arguments(group)
 
@@ -64,6 +67,7 @@ class LfmmiTask(RecipeTask):
         network, objective, specaug, transfer = _parts_for(args, corpora)
         den_graphs = [corpus.den_graph() for corpus in corpora]
         model = LfmmiModel(network, den_graphs, [c.weight for c in corpora], objective, specaug)
+        start_tuned_layers(args, network.preencoder)
         if args.transfer_from:
             copied = transfer(Path(args.transfer_from), network, corpora[0].features())
             model.lr_factors = dict.fromkeys(copied, transfer.lr_factor)
@@ -78,13 +82,13 @@ class LfmmiTask(RecipeTask):
         return [optimizer]
 
     @classmethod
-    def check(cls, args: argparse.Namespace, features: SpectralFeatures) -> None:
+    def check(cls, args: argparse.Namespace, features: Features) -> None:
         cls.check_optimizer(args, _parts(args, features, 0, {"any": 2})[0])
 
     @classmethod
     def prepare(cls, args: argparse.Namespace) -> None:
         corpora = _corpora(args)
-        data = list(itertools.chain(*(corpus.folders("train_sp").values() for corpus in corpora)))
+        data = [x for corpus in corpora for part in corpus.parts("train_sp") for x in part.values()]
         data += [Path(args.transfer_from)] if args.transfer_from else []
         shares = {corpus.name: corpus.weight for corpus in corpora}
         cls.claim_output_dir(args, data, corpora=shares, dropout=args.encoder_conf.get("dropout"))
@@ -112,11 +116,16 @@ def _parts_for(
     args: argparse.Namespace, corpora: list[TrainingCorpus]
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
     sizes = {corpus.name: corpus.num_pdfs() for corpus in corpora}
-    return _parts(args, SpectralFeatures(**corpora[0].features()), corpora[0].ivector_size(), sizes)
+    return _parts(
+        args,
+        read_features(SpectralFeatures, Path(corpora[0].dump)),
+        corpora[0].ivector_size(),
+        sizes,
+    )
 
 
 def _parts(
-    args: argparse.Namespace, features: SpectralFeatures, ivector_size: int, sizes: dict[str, int]
+    args: argparse.Namespace, features: Features, ivector_size: int, sizes: dict[str, int]
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
     layout = {"num_bins": features.num_bins}
     inputs = {"input_size": features.size + ivector_size, "ivector_size": ivector_size, **layout}
@@ -129,9 +138,11 @@ def _parts(
     )
     objective = build(Objective, args.model_conf, "model_conf", engine=args.engine)
     require(bool(specaug) or not objective.consistency_weight, "consistency_weight needs a specaug")
-    return (
-        AcousticNetwork(args.encoder_conf | inputs, args.head_conf, sizes),
-        objective,
-        specaug,
-        build(Transfer, args.transfer_conf, "transfer_conf"),
+    check_augmentation(args, features)
+    tuned = getattr(features, "tuned_layers", None)
+    network = AcousticNetwork(args.encoder_conf | inputs, args.head_conf, sizes, tuned)
+    require(
+        network.encoder.subsampling == subsampling(features),
+        "encoder_conf: cnn_channels must be [] with a pretrained encoder, and only then",
     )
+    return network, objective, specaug, build(Transfer, args.transfer_conf, "transfer_conf")

@@ -21,6 +21,8 @@ def grouped_optimizer(
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             key = factors.get(parameter, 1.0), not per_class_weights.search(name)
+            if "preencoder." in name and hasattr(args, "tuned_lr_factor"):  # pretrained with Adam
+                key = key[0] * args.tuned_lr_factor, False
             groups.setdefault(key, []).append(parameter)
     params = [{"params": each, "orthogonalize": key[1]} for key, each in groups.items()]
     optimizer = build(

@@ -10,11 +10,11 @@ from espnet_ext.errors import InputError, examples
 from espnet_ext.files import read_lines, write_lines
 from espnet_ext.progress import note
 from espnet_ext.text.normalize import split_words
+from espnet_ext.text.spelling import JOINER, TAG
 
 Pronunciation = tuple[str, ...]
 _VARIANT_MARK = re.compile(r"(?<=.)\(\d+\)$")  # CMUdict's WORD(2)
 _PROBABILITY = re.compile(r"1|\d\.\d+(e-\d+)?")
-_TAG = re.compile(r"<.+>|\[.+\]")  # <unk>, [noise]
 _MAX_MISSING_SHARE = 0.9
 
 
@@ -64,9 +64,11 @@ class Lexicon:
     def pronounce(self, word: str) -> list[Pronunciation]:
         if word in self:
             return self.entries.get(word) or self.entries[self._any_case[word.casefold()]]
-        if _TAG.fullmatch(word):
+        if TAG.fullmatch(word):
             return [(word,)]
-        letters = [c for c in word.lower() if unicodedata.category(c)[0] != "P"] or list(word)
+        letters = [
+            c for c in word.lower() if c != JOINER and unicodedata.category(c)[0] != "P"
+        ] or list(word)
         # Beside a real lexicon, the letter b must not pass for the phone b.
         return [tuple(letter if self.spelling_only else f"<{letter}>" for letter in letters)]
 

@@ -116,3 +116,26 @@ def arpa_words(path: Path) -> list[str]:
             break
         words.append(line.split()[1])
     return [word for word in words if word not in (BEGIN, END)]
+
+
+class BackoffLm:
+    """An ARPA file that this module wrote, in memory. Logarithms are natural."""
+
+    def __init__(self, path: Path) -> None:
+        self._entries: dict[Ngram, tuple[float, float]] = {}
+        for _, line in read_lines(path):
+            if "\t" in line:
+                score, words, backoff, *_ = *line.split("\t"), "0"
+                logarithms = float(score) * math.log(10), float(backoff) * math.log(10)
+                self._entries[tuple(words.split())] = logarithms
+        self.words, self._order = arpa_words(path), max(map(len, self._entries))
+
+    def log_probability(self, history: Ngram, word: str) -> float:
+        if entry := self._entries.get((*history, word)):
+            return entry[0]
+        if not history:
+            return -math.inf
+        return self._entries.get(history, (0, 0))[1] + self.log_probability(history[1:], word)
+
+    def after(self, history: Ngram, word: str) -> Ngram:
+        return (*history, word)[max(len(history) + 2 - self._order, 0) :]

@@ -56,9 +56,10 @@ def features_of(config: Mapping[str, Any]) -> dict[str, Any]:
     """Comparable settings, or {} for features that were computed elsewhere."""
     if config.get("input_size"):
         return {}
-    if config.get("frontend", "default") != "default":
-        return {"frontend": config["frontend"], **(config.get("frontend_conf") or {})}
-    given = _FRONTEND_DEFAULTS | (config.get("frontend_conf") or {})
+    given = config.get("frontend_conf") or {}
+    if config.get("frontend", "default") != "default" or "pretrained" in given:
+        return {"frontend": config.get("frontend"), **given}
+    given = _FRONTEND_DEFAULTS | given
     own = {key: given[key] for key in _FRONTEND_DEFAULTS}
     own["fs"] = int(float(str(own["fs"]).lower().replace("k", "e3")))
     return own | {"win_length": given.get("win_length") or own["n_fft"]}

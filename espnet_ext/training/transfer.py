@@ -13,7 +13,7 @@ from espnet_ext.errors import InputError, examples, unknown_name
 from espnet_ext.progress import note, warn
 from espnet_ext.training.pretrained import Pretrained, features_of, tokens_of
 
-_USUAL_PARTS = ("encoder", "decoder", "ctc")  # not `normalize`: the target has its own statistics
+_USUAL_PARTS = ("preencoder", "encoder", "decoder", "ctc")  # `normalize` is the target's own
 _ROW_FOR_EACH_TOKEN = re.compile(r"(decoder\.(embed(\.0)?|output(_layer)?)|ctc_lo)\.(weight|bias)$")
 
 

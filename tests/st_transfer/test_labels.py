@@ -13,7 +13,7 @@ from espnet_ext.st_transfer.draw import DrawLabel
 from espnet_ext.st_transfer.nbest import Label, read_nbest
 from espnet_ext.st_transfer.parallel_text import read_pairs, write_parallel_text
 from espnet_ext.st_transfer.select import select_labels
-from espnet_ext.st_transfer.style import Style
+from espnet_ext.text.style import Style
 from espnet_ext.text.tokens import TokenConfig
 
 LONG = "veuillez composer votre mot de passe"

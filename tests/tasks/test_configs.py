@@ -3,12 +3,12 @@ import torch
 
 import espnet_ext
 from espnet_ext.config import load
+from espnet_ext.data.word_lm import WordLmConfig
 from espnet_ext.errors import InputError
 from espnet_ext.features.ivector_training import IvectorConfig
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
-from espnet_ext.lfmmi.word_lm import WordLmConfig
 from espnet_ext.tasks.lfmmi import LfmmiTask
 from tests.commands import ROOT, TEMPLATE
 

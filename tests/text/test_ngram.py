@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from espnet_ext.data.word_lm import import_word_lm
 from espnet_ext.errors import InputError
 from espnet_ext.files import write_lines
-from espnet_ext.lfmmi.word_lm import import_word_lm
 from espnet_ext.text.ngram import arpa_words, checked_arpa, kneser_ney_arpa
 
 

@@ -5,6 +5,10 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 # shellcheck source=egs2/TEMPLATE/data.sh
 . "$template/data.sh"
+# shellcheck source=egs2/TEMPLATE/unlabelled.sh
+. "$template/unlabelled.sh"
+# shellcheck source=egs2/TEMPLATE/pretrained.sh
+. "$template/pretrained.sh"
 # shellcheck source=egs2/TEMPLATE/attention.sh
 . "$template/attention.sh"
 # shellcheck source=egs2/TEMPLATE/fixmatch1/options.sh
@@ -43,14 +47,18 @@ train() {
         --data "in:$prepared" --dump "in:$dump" --seed "$seed" --ngpu "$ngpu" \
         --network "out:$exp/$1/$target/network" --output_dir "$exp/$1/$target/train"
 }
-train_asr() { train "$1" fixmatch "$train_config" --tokens "in:$work_dir/tokens/$target" "${@:2}" $train_args; }
+train_asr() { train "$1" fixmatch "$train_config" --tokens "in:$work_dir/tokens/$target" "${@:2}" "${tuned_flags[@]}" $train_args; }
 
 # infer NAME COMMAND...: a pass over the unlabelled speech.
 infer() { inference "$1" "$cuda_cmd" espnet-ext step "${@:2}"; }
 label() { infer "label.$1" pseudo-label "in:$fixmatch_config" "in:$base" "in:$2" "out:$labels/$1.text" "${@:3}"; }
 
 begin_stage 0 "Check the set-up, download"
+declare_pretrained
 helpers=()
+if [[ -n $pretrained ]] && any_run ' chain '; then
+    die "the speech chain says spectra, and --pretrained has none; use --systems 'supervised fixmatch_specaug'"
+fi
 if any_run ' chain '; then helpers=(--helper xvector "in:$xvector_config" --helper tts "in:$tts_config"); fi
 declare_check --overlay fixmatch "in:$fixmatch_config" "${helpers[@]}"
 declare_downloads
@@ -58,21 +66,15 @@ declare_downloads
 begin_stage 1 "Lhotse manifests"
 declare_manifests
 prepare_flags=(--max-seconds "$max_seconds")
-if [[ -n $unlabelled ]]; then
-    extra=$work_dir/manifests/unlabelled
-    step import_unlabelled "$train_cmd" espnet-ext step import-source --unlabelled "in:$unlabelled" "out:$extra"
-    prepare_flags+=(--unlabelled "in:$extra" "listed:$extra/audio_files")
-fi
+declare_unlabelled_manifests
 
 begin_stage 2 "Check, split and perturb"
-if [[ -n $unlabelled || $labelled_share != 1 ]] || any_run ' '; then
-    prepare_flags+=(--labelled-share "$labelled_share" --withheld "out:$withheld")
-fi
+if [[ -n $unlabelled || $labelled_share != 1 ]] || any_run ' '; then withhold_transcripts "$withheld"; fi
 declare_preparation "$target"
 declare_sizing "$target"
 
 begin_stage 3 "Features"
-declare_features features "$target" log-mels ${unlabelled:+"listed:$extra/audio_files"}
+declare_features features "$target" log-mels "${unlabelled_files[@]}"
 
 begin_stage 4 "Tokens"
 step tokens "$train_cmd" espnet-ext step tokens "in:$tokens_config" "in:$prepared/train/text" \

@@ -2,8 +2,6 @@
 # The options of fixmatch.sh, and their checks.
 
 target=""
-unlabelled=""
-labelled_share=1
 max_seconds=30
 systems="supervised fixmatch_chain"
 prefix=static
@@ -12,9 +10,9 @@ sweep=""
 seed=0
 transfer_from=""
 train_args=""
-options+=(target unlabelled labelled_share max_seconds systems prefix prefix_from sweep seed train_args)
+options+=(target max_seconds systems prefix prefix_from sweep seed train_args)
 options+=(transfer_from)
-use_configs fixmatch1 features tokens train fixmatch xvector tts decode sizes
+use_configs fixmatch1 features tokens train fixmatch xvector tts decode sizes pretrained
 known_systems=(supervised self_training fixmatch_specaug fixmatch_chain oracle)
 
 usage() {
@@ -24,8 +22,7 @@ Train attention recognisers on transcribed and untranscribed speech. A rerun rep
 $common_usage
 
   --target CORPUS             the corpus to recognise
-  --unlabelled SOURCE         untranscribed speech: a folder of audio, or any other source
-  --labelled-share S          use the transcripts of only this share of the training speakers
+$unlabelled_usage
   --max-seconds N             leave longer utterances out of training (30)
 $data_usage
 
@@ -35,6 +32,9 @@ $data_usage
   --sweep "THRESHOLD..."      also train all eight variants at each threshold, as a job array
   --transfer-from MODEL       start the base model from this one, such as another language's
   --seed N                    of every training (0)
+
+$pretrained_usage
+$lm_usage
 
   --KIND-config FILE          KIND is one of: ${config_kinds[*]}
   --train-args "ARG..."       more options for the recognisers' trainer, such as "--max_epoch 30"
@@ -50,11 +50,9 @@ check_fixmatch_options() {
     one_of "$prefix" static dynamic || die "--prefix must be static or dynamic"
     one_of "$prefix_from" weak original || die "--prefix-from must be weak or original"
     for name in $sweep; do is_share "$name" || die "--sweep takes thresholds from 0 to 1, not '$name'"; done
-    is_share "$labelled_share" || die "--labelled-share must be from 0 to 1"
     if one_of oracle "${system_list[@]}" && [[ $labelled_share == 1* ]]; then
         die "oracle needs transcripts to withhold; lower --labelled-share, or leave it out of --systems"
     fi
-    if [[ -n $unlabelled ]]; then existing unlabelled --unlabelled; fi
     if [[ -n $transfer_from ]]; then existing transfer_from --transfer-from; fi
     default_key data "$target"
     check_keys data "$target"

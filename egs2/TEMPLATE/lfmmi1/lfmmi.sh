@@ -5,6 +5,10 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 # shellcheck source=egs2/TEMPLATE/data.sh
 . "$template/data.sh"
+# shellcheck source=egs2/TEMPLATE/unlabelled.sh
+. "$template/unlabelled.sh"
+# shellcheck source=egs2/TEMPLATE/pretrained.sh
+. "$template/pretrained.sh"
 # shellcheck source=egs2/TEMPLATE/lfmmi1/options.sh
 . "$template/lfmmi1/options.sh"
 set -f # lists of names are split at spaces, never expanded as patterns
@@ -21,18 +25,19 @@ wants() { one_of "$1" "${system_list[@]}"; }
 
 # train NAME OVERLAY SOURCE CORPUS...: a network in exp/NAME, started from SOURCE unless that is ''.
 train() {
-    local name=$1 overlay=$2 source=$3 corpus flags=() ivector_dir
+    local name=$1 overlay=$2 source=$3 corpus flags=() ivector_dir lang=lang
+    [[ $name != self_training/* ]] || lang=lang_self_training
     for corpus in "${@:4}"; do
         ivector_dir=in:$work_dir/ivectors/$corpus
         [[ $ivectors != none ]] || ivector_dir=""
         flags+=(--corpus "$corpus" "$( (($# > 4)) && echo "${weight[$corpus]}" || echo 1)")
-        flags+=("in:$work_dir/dump/$corpus" "in:$work_dir/lang/$corpus" "$ivector_dir")
+        flags+=("in:$work_dir/dump/$corpus" "in:$work_dir/$lang/$corpus" "$ivector_dir")
     done
     # shellcheck disable=SC2086  # train_args is a list
     training "train.${name//\//.}" espnet-ext step train-lfmmi \
         --config "in:$train_config" ${overlay:+--config "in:$overlay"} "${flags[@]}" \
         --network "out:$exp/$name/network" --output_dir "$exp/$name/train" \
-        ${source:+--transfer_from "in:$source"} --engine "$engine" --ngpu "$ngpu" $train_args
+        ${source:+--transfer_from "in:$source"} "${tuned_flags[@]}" --engine "$engine" --ngpu "$ngpu" $train_args
 }
 
 # Sets the array `others` to every corpus but this one.
@@ -55,6 +60,7 @@ for_each_result() {
 network_of() { [[ $1 == multitask ]] && echo "$exp/multitask/network" || echo "$exp/$1/$2/network"; }
 
 begin_stage 0 "Check the set-up, download"
+declare_pretrained
 # shellcheck disable=SC2086  # train_args is a list
 step check run.pl espnet-ext step check-lfmmi --engine "$engine" --features "in:$features_config" \
     --train "in:$train_config" --overlay "in:$multitask_config" --overlay "in:$adapt_config" \
@@ -64,15 +70,20 @@ declare_downloads
 
 begin_stage 1 "Lhotse manifests"
 declare_manifests
+declare_unlabelled_manifests
 
 begin_stage 2 "Check, split and perturb"
+if [[ -n $unlabelled || $labelled_share != 1 ]] || wants self_training; then
+    ((${#target_list[@]} == 1)) || die "untranscribed speech needs a single target"
+    withhold_transcripts "$work_dir/withheld/${target_list[0]}/text"
+fi
 declare_preparation "${target_list[@]}"
 declare_sizing "${target_list[@]}"
 
 begin_stage 3 "Features and i-vectors"
 dumps=()
 for corpus in "${corpora[@]}"; do
-    declare_features "features.$corpus" "$corpus" features
+    declare_features "features.$corpus" "$corpus" features "${unlabelled_files[@]}"
     dumps+=("in:$work_dir/dump/$corpus")
 done
 if [[ $ivectors != none ]]; then
@@ -85,17 +96,19 @@ if [[ $ivectors != none ]]; then
 fi
 
 begin_stage 4 "Units, training graphs and word LMs"
-for corpus in "${corpora[@]}"; do
-    step "lang.$corpus" "$train_cmd" espnet-ext step lang "in:$lang_config" "in:$work_dir/data/$corpus" \
-        "in:$work_dir/dump/$corpus" "out:$work_dir/lang/$corpus" \
-        ${lexicon[$corpus]:+--lexicon "in:${lexicon[$corpus]}"}
-done
+# lang FOLDER CORPUS OPTION...
+lang() {
+    step "$1.$2" "$train_cmd" espnet-ext step lang "in:$lang_config" "in:$work_dir/data/$2" \
+        "in:$work_dir/dump/$2" "out:$work_dir/$1/$2" ${lexicon[$2]:+--lexicon "in:${lexicon[$2]}"} "${@:3}"
+}
+for corpus in "${corpora[@]}"; do lang lang "$corpus"; done
 for target in "${target_list[@]}"; do
     texts=()
     for corpus in $target ${lm_sources[$target]:-}; do texts+=("in:$work_dir/data/$corpus/train/text"); done
     step "word_lm.$target" "$train_cmd" espnet-ext step word-lm "in:$lm_config" "${texts[@]}" \
         "out:$work_dir/lm/$target.arpa" ${lexicon[$target]:+--lexicon "in:${lexicon[$target]}"} \
-        ${arpa[$target]:+--arpa "in:${arpa[$target]}"}
+        ${arpa[$target]:+--arpa "in:${arpa[$target]}"} \
+        ${lm_text[$target]:+--text "in:${lm_text[$target]}" "in:$work_dir/data/$target"}
 done
 
 begin_stage 5 "Monolingual models"
@@ -145,25 +158,40 @@ for target in "${target_list[@]}"; do
         ${lexicon[$target]:+--lexicon "in:${lexicon[$target]}"}
 done
 
-begin_stage 11 "Decode"
-decode() {
-    local flags=(--corpus "$2" --network "in:$(network_of "$1" "$2")" --graph "in:$work_dir/graph/$2")
+begin_stage 11 "Decode, and self-training"
+# scorer SYSTEM TARGET sets `flags`.
+scorer() {
+    flags=(--corpus "$2" --network "in:$(network_of "$1" "$2")" --graph "in:$work_dir/graph/$2")
     [[ $ivectors == none ]] || flags+=(--ivectors "in:$work_dir/ivectors/$2")
+}
+decode() {
+    scorer "$1" "$2"
     step "decode.$1.$2" "$decode_cmd" espnet-ext step decode "in:$decode_config" "out:$exp/$1/$2/decode" \
         "${flags[@]}" --data "in:$work_dir/data/$2" --dump "in:$work_dir/dump/$2" --engine "$engine"
 }
-for_each_result decode
+decode_supervised() { [[ $1 == self_training ]] || decode "$@"; }
+for_each_result decode_supervised
+if wants self_training; then
+    target=${target_list[0]} labels=$work_dir/labels/${target_list[0]}/text
+    scorer "$teacher" "$target"
+    step "label.$target" "$decode_cmd" espnet-ext step label-lfmmi "in:$exp/$teacher/$target/decode/search.json" \
+        "out:$labels" "${flags[@]}" --dump "in:$work_dir/dump/$target" --share "$confident_share"
+    lang lang_self_training "$target" --pseudo-labels "in:$labels"
+    train "self_training/$target" "$adapt_config" "$exp/$teacher/$target/network" "$target"
+    decode self_training "$target"
+fi
+declare_whisper "${target_list[@]}"
 
 begin_stage 12 "Score and export"
 runs=()
 export_model() {
-    local parts=("in:$(network_of "$1" "$2")" "in:$work_dir/graph/$2")
+    local parts=("in:$(network_of "$1" "$2")" "in:$work_dir/graph/$2" "${encoder_files[@]}")
     [[ $ivectors == none ]] || parts+=("in:$extractor")
     step "export.$1.$2" run.pl espnet-ext step export "$2" "in:$exp/$1/$2/decode/search.json" \
         "${parts[@]}" "out:$exp/$1/$2/model"
     runs+=(--run "$1" "$2" "in:$work_dir/data/$2" "in:$exp/$1/$2/decode" "in:$exp/$1/$2/model")
 }
 for_each_result export_model
-declare_results --baseline mono "${runs[@]}"
+declare_results --baseline mono "${whisper_runs[@]}" "${runs[@]}"
 
 run_plan

@@ -8,10 +8,11 @@ engine=native
 shared_model=""
 ivectors=none
 train_args=""
-declare -A lexicon=() arpa=() weight=() lm_sources=()
+confident_share=0.75
+declare -A lexicon=() arpa=() weight=() lm_sources=() lm_text=()
 options+=(targets sources systems engine shared_model ivectors train_args lexicon arpa weight lm_sources)
-options+=(pitch_factors)
-use_configs lfmmi1 features ivector lang lm train multitask adapt decode sizes
+options+=(pitch_factors lm_text confident_share)
+use_configs lfmmi1 features ivector lang lm train multitask adapt decode sizes pretrained
 
 usage() {
     cat <<END
@@ -22,16 +23,21 @@ $common_usage
 
   --targets "CORPUS..."       the corpora to recognise; each also helps the others
   --sources "CORPUS..."       corpora that only help
-  --systems "NAME..."         of mono, multitask, transfer, transfer_<source>, mltl, mltl_olo
+  --systems "NAME..."         of mono, multitask, transfer, transfer_<source>, mltl, mltl_olo, self_training
   --shared-model DIR          adapt this trained model, instead of a new multi-task one, for mltl
   --weight CORPUS=W           a corpus's weight in multi-task training (1)
 
 $data_usage
+$unlabelled_usage
+  --confident-share S         of the untranscribed speech, that self_training takes (0.75)
   --pitch-factors CORPUS="F..."  more copies, with pitch and formants raised towards a child's
   --lexicon [CORPUS=]FILE     pronunciations; '' spells every word
   --arpa [CORPUS=]FILE        a word LM, instead of one from the training text
+  --lm-text [CORPUS=]FILE     more sentences for the word LM, one a line
   --lm-sources CORPUS="C..."  corpora whose training text joins that corpus's word LM
   --ivectors none|utterance|speaker   what an i-vector describes at test time
+
+$pretrained_usage
 
   --KIND-config FILE          KIND is one of: ${config_kinds[*]}
   --train-args "ARG..."       more options for ESPnet's trainer, such as "--max_epoch 30"
@@ -45,6 +51,8 @@ check_lfmmi_options() {
     if [[ -n $shared_model ]]; then
         existing shared_model --shared-model
         [[ -f $shared_model/network.json ]] || die "--shared-model: $shared_model is not a model folder"
+        [[ ! -f $shared_model/encoder.safetensors || -n $pretrained ]] ||
+            die "--shared-model is on a pretrained encoder; give the --pretrained options that it had"
         features_config=$shared_model/features.json
         if [[ ! -f $shared_model/ivector.safetensors ]]; then
             ivectors=none
@@ -52,7 +60,8 @@ check_lfmmi_options() {
             ivectors=utterance
         fi
     fi
-    for name in lexicon arpa weight lm_sources; do
+    [[ -z $pretrained || $ivectors == none ]] || die "i-vectors need filterbanks, and --pretrained has none"
+    for name in lexicon arpa weight lm_sources lm_text; do
         default_key "$name" "${target_list[0]}"
         check_keys "$name" "${named_corpora[@]}"
     done
@@ -60,6 +69,11 @@ check_lfmmi_options() {
     check_keys pitch_factors "${named_corpora[@]}"
     check_paths lexicon
     check_paths arpa
+    check_paths lm_text
+    for corpus in "${!lm_text[@]}"; do
+        [[ -z ${lm_text[$corpus]} || -z ${arpa[$corpus]:-} ]] || die "give --lm-text or --arpa, not both"
+    done
+    if ! is_share "$confident_share" || [[ $confident_share == 0 ]]; then die "--confident-share must be from 0 to 1"; fi
     for corpus in "${corpora[@]}"; do
         [[ ${weight[$corpus]:=1} =~ ^[0-9]*\.?[0-9]+$ ]] || die "--weight $corpus needs a number"
         [[ -z ${lexicon[$corpus]+given} && -z ${data[$corpus]:-} ]] || continue
@@ -69,7 +83,7 @@ check_lfmmi_options() {
 
 # Sets target_list, named_corpora, system_list, and `corpora`: those that the systems need.
 resolve_systems() {
-    local name corpus known=(mono multitask mltl mltl_olo) needed
+    local name corpus known=(mono multitask mltl mltl_olo self_training) needed
     read -ra target_list <<<"$targets"
     ((${#target_list[@]})) || die "--targets needs a corpus"
     named_corpora=()
@@ -87,12 +101,18 @@ resolve_systems() {
         system_list+=("$name")
     done
     ((${#system_list[@]})) || die "--systems needs a name"
+    # The system that self_training starts from, and that labels for it.
+    teacher=mono
+    if one_of mltl "${system_list[@]}"; then teacher=mltl; fi
+    if one_of self_training "${system_list[@]}" && ! one_of "$teacher" "${system_list[@]}"; then
+        system_list=("$teacher" "${system_list[@]}")
+    fi
     default_key lm_sources "${target_list[0]}"
     needed=$targets
     for corpus in $targets; do needed+=" ${lm_sources[$corpus]:-}"; done
     for name in "${system_list[@]}"; do
         case $name in
-        mono) continue ;;
+        mono | self_training) continue ;;
         mltl) [[ -z $shared_model ]] || continue ;;&
         transfer_*) needed+=" ${name#transfer_}" ;;
         *) needed+=" $sources" ;;

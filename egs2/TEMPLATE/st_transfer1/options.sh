@@ -20,7 +20,7 @@ train_args=""
 options+=(target sources systems labels translations mt_model parallel_text language source_epochs)
 options+=(st_epochs target_epochs extra_epochs st_transcripts target_share max_seconds metric sweep seed)
 options+=(train_args)
-use_configs st_transfer1 features tokens train mt labels st adapt decode sizes
+use_configs st_transfer1 features tokens train mt labels st adapt decode sizes pretrained
 known_systems=(scratch asr_transfer st_transfer st_only st_enhanced)
 
 usage() {
@@ -48,6 +48,9 @@ $data_usage
   --sweep "KEY=VALUE,..."     st_transfer again for each value of top_n, drop_share or labels
   --metric wer|cer            of gains and their significance (cer for zh, ja and th)
   --seed N                    of every training (0)
+
+$pretrained_usage
+$lm_usage
 
   --KIND-config FILE          KIND is one of: ${config_kinds[*]}
   --train-args "ARG..."       more options for the speech models' trainer, such as "--batch_bins 8000"

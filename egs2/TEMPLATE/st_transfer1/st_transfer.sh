@@ -6,6 +6,8 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 # shellcheck source=egs2/TEMPLATE/data.sh
 . "$template/data.sh"
+# shellcheck source=egs2/TEMPLATE/pretrained.sh
+. "$template/pretrained.sh"
 # shellcheck source=egs2/TEMPLATE/attention.sh
 . "$template/attention.sh"
 # shellcheck source=egs2/TEMPLATE/st_transfer1/options.sh
@@ -39,7 +41,7 @@ train() {
     done
     training "train.${1//\//.}" espnet-ext step train "$2" --config "in:$train_config" "${@:6}" "${flags[@]}" \
         --tokens "in:$work_dir/tokens/$3" --max_epoch "$4" --seed "$seed" --ngpu "$ngpu" \
-        --network "out:$exp/$1/network" --output_dir "$exp/$1/train" $train_args
+        --network "out:$exp/$1/network" --output_dir "$exp/$1/train" "${tuned_flags[@]}" $train_args
 }
 
 # adapt SYSTEM FROM TOKENS EPOCHS
@@ -51,6 +53,7 @@ adapt() {
 labels_of() { [[ $1 == *@* ]] && echo "$1" || echo main; }
 
 begin_stage 0 "Check the set-up, download"
+declare_pretrained
 flags=(--overlay asr "in:$adapt_config" --overlay st "in:$st_config" --labels "in:$labels_config")
 if one_of trained "${label_kinds[@]}"; then flags+=(--helper mt "in:$mt_config"); fi
 for variant in "${variants_swept[@]}"; do [[ $variant == labels@* ]] || flags+=(--set "${variant%@*}" "${variant#*@}"); done
@@ -60,12 +63,8 @@ declare -A translator=()
 for corpus in "${source_list[@]}"; do
     translator[trained $corpus]=$exp/mt/$corpus/network
     one_of pretrained "${label_kinds[@]}" || continue
-    folder=$(absolute "${mt_model[$corpus]}")
-    if [[ ! -d $folder ]]; then
-        folder=$work_dir/downloads/mt/$corpus
-        step "download.mt.$corpus" run.pl espnet-ext step download-model -- "${mt_model[$corpus]}" "out:$folder"
-    fi
-    translator[pretrained $corpus]=$folder
+    declare_model "download.mt.$corpus" "${mt_model[$corpus]}" "mt/$corpus"
+    translator[pretrained $corpus]=$model_dir
 done
 
 begin_stage 1 "Lhotse manifests"

@@ -6,6 +6,7 @@ import yaml
 from espnet_ext.attention.decode import AttentionDecodeConfig
 from espnet_ext.cli.options import FILE, changes_option
 from espnet_ext.config import build, load, read_yaml
+from espnet_ext.features.kinds import read_features
 from espnet_ext.features.log_mel import LogMelFeatures
 from espnet_ext.st_transfer.config import LabelConfig
 from espnet_ext.tasks.named import TASKS, task_named
@@ -34,7 +35,7 @@ def command(
     espnet_options: tuple[str, ...],
 ) -> None:
     """An overlay is laid over the config of --train. A helper's config stands alone."""
-    extractor = load(LogMelFeatures, features)
+    extractor = read_features(LogMelFeatures, features)
     load(TokenConfig, tokens)
     load(AttentionDecodeConfig, decode)
     if labels:

@@ -4,12 +4,13 @@ import click
 
 from espnet_ext.cli.options import FILE, engine_option
 from espnet_ext.config import load
+from espnet_ext.data.word_lm import WordLmConfig
 from espnet_ext.features.ivector_training import IvectorConfig
+from espnet_ext.features.kinds import read_features
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
 from espnet_ext.lfmmi.self_test import check_engine
-from espnet_ext.lfmmi.word_lm import WordLmConfig
 from espnet_ext.tasks.named import task_named
 
 _CONFIGS = {
@@ -35,7 +36,7 @@ def command(
     engine: str,
     espnet_options: tuple[str, ...],
 ) -> None:
-    extractor = load(SpectralFeatures, features)
+    extractor = read_features(SpectralFeatures, features)
     for kind, path in configs:
         load(_CONFIGS[kind], path)
     check_engine(engine, "cpu")

@@ -14,8 +14,12 @@ from espnet_ext.config import load
 @click.argument("data", type=FOLDER)
 @click.argument("dump", type=FOLDER)
 @click.argument("output", type=PATH)
+@click.option("--lm", type=FILE)
 @device_option
-def command(config: Path, network: Path, data: Path, dump: Path, output: Path, device: str) -> None:
-    decode_corpus(
-        AsrNetwork.load(network, device), data, dump, load(AttentionDecodeConfig, config), output
-    )
+def command(
+    config: Path, network: Path, data: Path, dump: Path, output: Path, lm: Path | None, device: str
+) -> None:
+    recogniser = AsrNetwork.load(network, device)
+    if lm:
+        recogniser.use_lm(lm)
+    decode_corpus(recogniser, data, dump, load(AttentionDecodeConfig, config), output)

@@ -13,5 +13,13 @@ from espnet_ext.lfmmi.lang import LangConfig, write_lang
 @click.argument("dump", type=FOLDER)
 @click.argument("output", type=PATH)
 @click.option("--lexicon", type=FILE)
-def command(config: Path, data: Path, dump: Path, output: Path, lexicon: Path | None) -> None:
-    write_lang(data, dump, lexicon, load(LangConfig, config), output)
+@click.option("--pseudo-labels", type=FILE)
+def command(
+    config: Path,
+    data: Path,
+    dump: Path,
+    output: Path,
+    lexicon: Path | None,
+    pseudo_labels: Path | None,
+) -> None:
+    write_lang(data, dump, lexicon, load(LangConfig, config), output, pseudo_labels)

@@ -14,12 +14,13 @@ class Style:
         has_lower, has_upper = (any(map(case, known)) for case in (str.islower, str.isupper))
         self._case = str if has_lower == has_upper else str.lower if has_lower else str.upper
         self._space = " " if " " in known or has_lower or has_upper else ""
-        self._has_digits = any(map(str.isdigit, known))
+        self.has_digits = any(map(str.isdigit, known))
 
     def __call__(self, text: str) -> str:
         """Empty if it has digits and the transcripts spell numbers, as we cannot."""
-        if not self._has_digits and any(map(str.isdigit, text)):
-            return ""
+        return "" if not self.has_digits and any(map(str.isdigit, text)) else self.restyled(text)
+
+    def restyled(self, text: str) -> str:
         kept = (
             letter if letter in self._known or unicodedata.category(letter)[0] in "LMN" else " "
             for letter in self._case(text.replace("\u2019", "'") if "'" in self._known else text)

@@ -1,0 +1,60 @@
+# shellcheck shell=bash disable=SC2034,SC2154  # common.sh and the driver define the rest
+# Pretrained models in any recipe: an encoder under the recognisers, and Whisper beside them.
+
+pretrained=""
+pretrained_layers=""
+tuned_layers=0
+whisper=""
+whisper_language=""
+whisper_sets=""
+options+=(pretrained pretrained_layers tuned_layers whisper whisper_language whisper_sets)
+tuned_flags=() encoder_files=()
+pretrained_usage="\
+  --pretrained NAME|DIR       a Whisper or wav2vec 2.0 encoder, whose output replaces the features
+  --pretrained-layers N       use only its first N layers
+  --tuned-layers N            train the last N of those too, which wants a GPU (0)
+  --whisper NAME|DIR          also score this Whisper without training, as the baseline
+  --whisper-language CODE, --whisper-sets \"SET...\"   by default it guesses, and takes every test set"
+
+# declare_model STEP NAME|DIR PLACE sets model_dir: the folder itself, or where it is downloaded to.
+declare_model() {
+    model_dir=$(absolute "$2")
+    [[ ! -d $model_dir ]] || return 0
+    model_dir=$work_dir/downloads/$3
+    step "$1" run.pl espnet-ext step download-model -- "$2" "out:$model_dir"
+}
+
+# In stage 0. It replaces features_config, and train_config unless the user gave one.
+declare_pretrained() {
+    [[ $pretrained_layers =~ ^([1-9][0-9]*)?$ ]] || die "--pretrained-layers needs a number above 0"
+    [[ $tuned_layers =~ ^(0|[1-9][0-9]*)$ ]] || die "--tuned-layers needs a number"
+    if [[ -n $whisper ]]; then
+        declare_model download.whisper "$whisper" whisper
+        whisper_dir=$model_dir
+    fi
+    if [[ -z $pretrained ]]; then
+        [[ $tuned_layers == 0 ]] || die "--tuned-layers needs --pretrained"
+        return 0
+    fi
+    [[ $pretrained == "$whisper" ]] || declare_model download.encoder "$pretrained" encoder
+    step cut_encoder "$train_cmd" espnet-ext step cut-encoder "in:$model_dir" "out:$work_dir/encoder" \
+        ${pretrained_layers:+--layers "$pretrained_layers"} --tuned-layers "$tuned_layers"
+    features_config=$work_dir/encoder/features.json
+    encoder_files=("in:$work_dir/encoder/encoder.safetensors")
+    ((tuned_layers == 0)) || tuned_flags=(--tuned_from "in:$work_dir/encoder/tuned_layers.safetensors")
+    [[ $train_config != "$(absolute "$shipped_train_config")" ]] || train_config=$pretrained_config
+}
+
+# declare_whisper CORPUS...: in stage 11. It sets whisper_runs, the options for declare_results.
+declare_whisper() {
+    local corpus name flags=(${whisper_language:+--language "$whisper_language"})
+    whisper_runs=()
+    [[ -n $whisper ]] || return 0
+    for name in $whisper_sets; do flags+=(--test-set "$name"); done
+    for corpus in "$@"; do
+        inference "whisper.$corpus" "$decode_cmd" espnet-ext step whisper "in:$whisper_dir" "${flags[@]}" \
+            "in:$work_dir/data/$corpus" "listed:${manifests[$corpus]}/audio_files" "out:$exp/whisper/$corpus/decode"
+        whisper_runs+=(--run whisper "$corpus" "in:$work_dir/data/$corpus" "in:$exp/whisper/$corpus/decode" "$whisper_dir")
+    done
+    whisper_runs+=(--baseline whisper)
+}

@@ -1,0 +1,1 @@
+../../fixmatch1/conf/pretrained.yaml

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import click
+
+from espnet_ext.cli.options import FILE, FOLDER, PATH
+from espnet_ext.lfmmi.decode import CorpusScorer
+from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.pseudo_labels import write_pseudo_labels
+from espnet_ext.lfmmi.search import SearchOptions
+from espnet_ext.model_folder import chosen_options
+
+
+@click.command()
+@click.argument("search", type=FILE)
+@click.argument("output", type=PATH)
+@click.option("--corpus", required=True)
+@click.option("--network", type=FOLDER, required=True)
+@click.option("--graph", type=FOLDER, required=True)
+@click.option("--dump", type=FOLDER, required=True)
+@click.option("--ivectors", type=FOLDER)
+@click.option("--share", type=click.FloatRange(0, 1, min_open=True), required=True)
+def command(
+    search: Path,
+    output: Path,
+    corpus: str,
+    network: Path,
+    graph: Path,
+    dump: Path,
+    ivectors: Path | None,
+    share: float,
+) -> None:
+    scorer = CorpusScorer(AcousticNetwork.load(network), corpus, dump, ivectors)
+    write_pseudo_labels(scorer, graph, SearchOptions(**chosen_options(search)), share, output)

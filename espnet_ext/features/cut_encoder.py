@@ -1,0 +1,88 @@
+"""Taking the layers that a recipe needs out of a pretrained speech model."""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import save_file
+from torch import Tensor
+
+from espnet_ext.config import require
+from espnet_ext.errors import examples
+from espnet_ext.features.hub_models import SAMPLE_RATE, LowerLayers, known_kind, read_pretrained
+from espnet_ext.features.pretrained import FROZEN_FILE, TUNED_FILE, PretrainedFeatures
+from espnet_ext.files import file_digest, write_json
+from espnet_ext.progress import note
+
+# A layer's parts in torch's TransformerEncoderLayer, in Whisper, and in wav2vec 2.0.
+_PARTS = (
+    ("self_attn.out_proj", "self_attn.out_proj", "attention.out_proj"),
+    ("norm1", "self_attn_layer_norm", "layer_norm"),
+    ("linear1", "fc1", "feed_forward.intermediate_dense"),
+    ("linear2", "fc2", "feed_forward.output_dense"),
+    ("norm2", "final_layer_norm", "final_layer_norm"),
+)
+
+
+def cut_encoder(source: Path, layers: int | None, tuned: int, output: Path) -> None:
+    """Write features.json and the first `layers`, of which the last `tuned` will train."""
+    known_kind(read_pretrained(transformers.AutoConfig, source).model_type)
+    model, loading = read_pretrained(
+        transformers.AutoModel, source, dtype=torch.float32, output_loading_info=True
+    )
+    settings = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
+    extractor = read_pretrained(transformers.AutoFeatureExtractor, source)
+    normalize, depth = getattr(extractor, "do_normalize", False), model.config.num_hidden_layers
+    layers = depth if layers is None else layers
+    require(layers <= depth, f"{source} has only {depth} layers, not {layers}")
+    require(tuned <= layers, f"cannot tune {tuned} of {layers} layers")
+    with torch.device("meta"):
+        frozen = LowerLayers(settings, layers - tuned, normalize)
+    require(extractor.sampling_rate == SAMPLE_RATE, f"{source} is not for {SAMPLE_RATE} Hz")
+    lacking = sorted(name for name in loading["missing_keys"] if name != "masked_spec_embed")
+    require(not lacking, f"{source} lacks the weights {examples(lacking)}")
+    is_whisper = settings["model_type"] == "whisper"
+    weights = (model.encoder if is_whisper else model).state_dict(prefix="model.")
+    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir(parents=True)
+    kept = {name: weights[name].contiguous() for name in frozen.state_dict()}
+    if "model.masked_spec_embed" in kept:  # unused, and random where the model has none
+        kept["model.masked_spec_embed"].zero_()
+    save_file(kept, output / FROZEN_FILE)
+    upper = model.encoder.layers[layers - tuned : layers]
+    layout = _save_tuned(upper, model.config, output / TUNED_FILE) if tuned else None
+    digest, size = file_digest(output / FROZEN_FILE), model.config.hidden_size
+    features = PretrainedFeatures(digest, settings, normalize, layers - tuned, size, layout)
+    write_json(output / "features.json", asdict(features))
+    note(f"of {depth} layers, {layers - tuned} are frozen and {tuned} are tuned")
+
+
+def _save_tuned(layers: Any, config: Any, file: Path) -> dict[str, Any]:
+    """Under the names of `TunedLayers`, whose settings are returned."""
+    require(config.model_type != "wavlm", "WavLM's layers can only be frozen")
+    is_whisper = config.model_type == "whisper"
+    activation = config.activation_function if is_whisper else config.hidden_act
+    require(activation == "gelu", f"layers with {activation} can only be frozen")
+    weights: dict[str, Tensor] = {}
+    for index, layer in enumerate(layers):
+        for ours, *theirs in _PARTS:
+            part = layer.get_submodule(theirs[not is_whisper])
+            weights |= part.state_dict(prefix=f"layers.{index}.{ours}.")
+        attention = layer.self_attn if is_whisper else layer.attention
+        maps = attention.q_proj, attention.k_proj, attention.v_proj
+        biases = [
+            torch.zeros(len(each.weight)) if each.bias is None else each.bias for each in maps
+        ]
+        weights[f"layers.{index}.self_attn.in_proj_weight"] = torch.cat([x.weight for x in maps])
+        weights[f"layers.{index}.self_attn.in_proj_bias"] = torch.cat(biases)
+    save_file({name: each.detach() for name, each in weights.items()}, file)
+    return {
+        "count": len(layers),
+        "size": config.hidden_size,
+        "heads": config.num_attention_heads,
+        "inner_size": len(weights["layers.0.linear1.bias"]),
+        "norm_first": is_whisper or getattr(config, "do_stable_layer_norm", False),
+    }

@@ -1,0 +1,105 @@
+"""The frozen layers of a pretrained speech encoder, as features."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+
+from espnet_ext.data.audio import resample
+from espnet_ext.errors import InputError
+from espnet_ext.features.pauses import quietest_cuts, split_audio
+
+FROZEN_FILE, TUNED_FILE = "encoder.safetensors", "tuned_layers.safetensors"
+_HOP, _WINDOW = 320, 400  # samples, in every encoder that we read
+_MAX_PIECE_SECONDS = 15  # attention's cost grows with the square
+
+
+@dataclass(frozen=True)
+class PretrainedFeatures:
+    """Turns (N,) samples in [-1, 1] into (T, size). `weights_in` must first say where they are.
+
+    Attributes:
+        pretrained: the digest of the weights, so that no two models' features pass for the same.
+        config: the model's, in Hugging Face's words.
+        normalize: whether it expects samples of mean 0 and variance 1.
+        tuned_layers: the settings of `TunedLayers`, if the next layers train with the recogniser.
+    """
+
+    pretrained: str
+    config: dict[str, Any]
+    normalize: bool
+    frozen_layers: int
+    size: int
+    tuned_layers: dict[str, Any] | None = None
+
+    sample_rate: ClassVar[int] = 16000
+    frames_per_second: ClassVar[float] = 50
+
+    def __repr__(self) -> str:
+        return f"{self.frozen_layers} layers of {self.config['model_type']} {self.pretrained[:8]}"
+
+    @property
+    def num_bins(self) -> int:
+        return self.size
+
+    def frontend_conf(self) -> dict[str, Any]:
+        return {"pretrained": self.pretrained, "frozen_layers": self.frozen_layers}
+
+    def weights_in(self, folder: Path, device: str = "cpu") -> "PretrainedFeatures":
+        """They are read on first use, as training needs only the sizes."""
+        vars(self).update(_folder=folder, _device=device)
+        return self
+
+    @torch.inference_mode()
+    def __call__(self, samples: np.ndarray, pitch_factor: float = 1.0) -> np.ndarray:
+        """`pitch_factor` plays the audio faster, and then repeats frames to restore the tempo."""
+        samples = resample(samples, self.sample_rate * pitch_factor, self.sample_rate)
+        count = len(samples) // _HOP
+        if len(samples) < _WINDOW:
+            return np.zeros((0, self.size), np.float32)
+        pieces = []
+        for piece in split_audio(samples, self.sample_rate, _MAX_PIECE_SECONDS):
+            frames = len(piece) // _HOP
+            audio = torch.tensor(piece[: frames * _HOP], dtype=torch.float32)
+            pieces.append(self._encode(functional.pad(audio, (0, _WINDOW - _HOP)))[:frames])
+        times = torch.arange(round(count * pitch_factor)) / pitch_factor
+        return torch.cat(pieces)[times.long().clamp(max=count - 1)].numpy()
+
+    def pieces(self, frames: Tensor, longest: int) -> list[Tensor]:
+        """These frames have no loudness, but they change least in a pause."""
+        change = frames.diff(dim=0, prepend=frames[:1]).norm(dim=1)
+        return list(frames.tensor_split(quietest_cuts(change, longest)))
+
+    def clock(self, samples: np.ndarray) -> Callable[[float, Any], float]:
+        return lambda frame, side: float(frame) / self.frames_per_second
+
+    @cached_property
+    def _encode(self) -> Callable[[Tensor], Tensor]:
+        from espnet_ext.features.hub_models import LowerLayers, fastest_dtype  # takes seconds
+
+        file, device = vars(self)["_folder"] / FROZEN_FILE, vars(self)["_device"]
+        with torch.device("meta"):
+            layers = LowerLayers(self.config, self.frozen_layers, self.normalize)
+        try:
+            layers.load_state_dict(load_file(file), assign=True)
+        except (OSError, RuntimeError, SafetensorError) as error:
+            raise InputError(f"{file} is missing or damaged: {error}") from None
+        dtype = fastest_dtype(device)
+        layers.to(device).eval()
+        for module in layers.modules():  # autocast would convert them again for each utterance
+            if isinstance(module, torch.nn.Linear):
+                module.to(dtype)
+
+        def encode(samples: Tensor) -> Tensor:
+            with torch.autocast(device, torch.bfloat16, enabled=dtype == torch.bfloat16):
+                return layers(samples).float().cpu()
+
+        return encode

@@ -1,0 +1,100 @@
+"""Whisper without any training, as a baseline that is scored like our own systems."""
+
+import itertools
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from num2words import num2words
+
+from espnet_ext.config import require
+from espnet_ext.data.manifests import cut_audio, read_cuts
+from espnet_ext.data.tables import read_table, write_table
+from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.features.hub_models import SAMPLE_RATE, fastest_dtype, read_pretrained
+from espnet_ext.features.pauses import split_audio
+from espnet_ext.files import write_json
+from espnet_ext.progress import with_progress
+from espnet_ext.text.style import Style
+
+_BATCH, _MAX_SECONDS = 16, 30
+_TOKENS_PER_SECOND, _SPARE_TOKENS = 12, 20  # stops a loop of repeats, and no real speech
+_NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,15})(st\b|nd\b|rd\b|th\b)?")
+
+
+class Whisper:
+    """Greedy, and in batches. Without a `language`, it guesses one for each utterance."""
+
+    def __init__(self, folder: Path, language: str | None, device: str = "cpu") -> None:
+        config = read_pretrained(transformers.AutoConfig, folder)
+        require(config.model_type == "whisper", f"{folder} is {config.model_type}, not Whisper")
+        self._processor = read_pretrained(transformers.WhisperProcessor, folder)
+        self._model = read_pretrained(
+            transformers.WhisperForConditionalGeneration, folder, dtype=fastest_dtype(device)
+        ).to(device)
+        settings = self._model.generation_config
+        self._codes = {n: name[2:-2] for name, n in getattr(settings, "lang_to_id", {}).items()}
+        if language and language not in (known := self._codes.values() or ["en"]):
+            raise InputError(unknown_name("--whisper-language", language, known))
+        self._language = language
+        self._task = {"language": language, "task": "transcribe"} if self._codes else {}
+
+    def __call__(self, recordings: Sequence[np.ndarray]) -> list[tuple[str, str]]:
+        """The text and the language of each."""
+        pieces = [split_audio(each, SAMPLE_RATE, _MAX_SECONDS - 1) for each in recordings]
+        flat = list(itertools.chain(*pieces))
+        found = (
+            each for n in range(0, len(flat), _BATCH) for each in self._batch(flat[n : n + _BATCH])
+        )
+        own = [list(itertools.islice(found, len(each))) for each in pieces]
+        return [(" ".join(text for text, _ in each), each[0][1]) for each in own]
+
+    @torch.inference_mode()
+    def _batch(self, pieces: list[np.ndarray]) -> Iterator[tuple[str, str]]:
+        model = self._model
+        mels = self._processor(pieces, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+        most = max(map(len, pieces)) * _TOKENS_PER_SECOND // SAMPLE_RATE + _SPARE_TOKENS
+        tokens = model.generate(
+            mels.input_features.to(model.device, model.dtype),
+            max_new_tokens=most,
+            force_unique_generate_call=True,  # which also keeps the language's token
+            **self._task,
+        )
+        for row in tokens.tolist():
+            text = self._processor.decode(row, skip_special_tokens=True)
+            yield text, self._codes.get(row[1], "en")
+
+
+def in_style(text: str, language: str, style: Style) -> str:
+    """Whisper writes prose, with digits. Where transcripts spell numbers, so must its text."""
+
+    def spelt(number: re.Match[str]) -> str:
+        form = "ordinal" if number[2] else "cardinal"
+        try:
+            return f" {num2words(int(number[1].replace(',', '')), lang=language, to=form)} "
+        except (NotImplementedError, OverflowError):
+            return number[0]
+
+    return style.restyled(text if style.has_digits else _NUMBER.sub(spelt, text))
+
+
+def decode_with_whisper(whisper: Whisper, data: Path, names: Sequence[str], output: Path) -> None:
+    """Write <test set>/text for the test sets `names`, or for all."""
+    known = sorted(part.name for part in data.glob("test*"))
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(unknown_name("test set", unknown[0], known))
+    shutil.rmtree(output, ignore_errors=True)
+    style = Style(read_table(data / "train/text").values())
+    for name in names or known:
+        texts: dict[str, str] = {}
+        count = len(read_table(data / name / "text"))
+        cuts = iter(with_progress(read_cuts(data / name / "cuts.jsonl.gz"), count))
+        while batch := list(itertools.islice(cuts, _BATCH)):
+            found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch])
+            texts |= {cut.id: in_style(*own, style) for cut, own in zip(batch, found, strict=True)}
+        write_table(output / name / "text", texts)
+    write_json(output / "search.json", {})

@@ -1,0 +1,103 @@
+"""Cut encoders, against the forward pass of transformers."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+from espnet_ext.errors import InputError
+from espnet_ext.features import hub_models
+from espnet_ext.features.cut_encoder import cut_encoder
+from espnet_ext.features.kinds import read_features
+from espnet_ext.features.pretrained import FROZEN_FILE, TUNED_FILE
+from espnet_ext.nets.tuned_layers import TunedLayers
+from tests.hub import write_encoder
+
+STABLE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer"}
+KINDS = [("wav2vec2", {}), ("wav2vec2", STABLE), ("hubert", {}), ("data2vec-audio", {})]
+KINDS += [("whisper", {"max_source_positions": 51})]
+
+
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    monkeypatch.setattr(hub_models, "fastest_dtype", lambda device: torch.float32)
+
+
+def noise(seconds):
+    return np.random.default_rng(0).normal(0.01, 0.1, round(16000 * seconds)).astype(np.float32)
+
+
+def cut(tmp_path, layers, tuned=0):
+    cut_encoder(tmp_path / "hub", layers, tuned, tmp_path / "cut")
+    return read_features(None, tmp_path / "cut")
+
+
+@torch.no_grad()
+def hidden_states(model, folder, samples):
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(folder)
+    options = {"sampling_rate": 16000, "padding": "longest", "return_tensors": "pt"}
+    inputs = extractor(np.pad(samples, (0, 80)), **options)[model.main_input_name]
+    if model.config.model_type == "whisper":  # this one takes exactly 102 frames
+        model.encoder.conv1.register_forward_pre_hook(lambda *_: (inputs,))
+        model.encoder.embed_positions.register_forward_hook(lambda *each: each[2][:50])
+        return model.encoder(torch.zeros(1, 80, 102), output_hidden_states=True).hidden_states
+    return model(inputs, output_hidden_states=True).hidden_states
+
+
+@pytest.mark.parametrize(("kind", "settings"), [*KINDS, ("wavlm", {})])
+def test_features_are_the_models_hidden_states(tmp_path, kind, settings):
+    model = write_encoder(tmp_path / "hub", kind, **settings)
+    truth = hidden_states(model, tmp_path / "hub", noise(1))[2][0]
+    np.testing.assert_allclose(cut(tmp_path, 2)(noise(1)), truth, atol=1e-4)
+
+
+@pytest.mark.parametrize("tuned", [1, 2])
+@pytest.mark.parametrize(("kind", "settings"), KINDS)
+def test_tuned_layers_start_as_the_models_own_and_ignore_padding(tmp_path, kind, settings, tuned):
+    model = write_encoder(tmp_path / "hub", kind, **settings)
+    features = cut(tmp_path, 2, tuned)
+    layers = TunedLayers(**features.tuned_layers)
+    layers.load_state_dict(load_file(tmp_path / "cut" / TUNED_FILE))
+    frames = torch.cat([torch.tensor(features(noise(1))), torch.randn(9, 32)])
+    truth = hidden_states(model, tmp_path / "hub", noise(1))[2]
+    found = layers(frames[None], torch.tensor([50]))[0][:, :50]
+    torch.testing.assert_close(found, truth, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])
+def test_any_length_has_a_frame_for_each_20_ms(tmp_path, kind):
+    write_encoder(tmp_path / "hub", kind)
+    features = cut(tmp_path, 1)
+    for seconds, frames in {0: 0, 0.01: 0, 0.03: 1, 0.505: 25, 47.01: 2350}.items():
+        assert features(noise(seconds)).shape == (frames, 32)
+    assert len(features(noise(3), 1.2)) == 150
+    assert np.isfinite(features(np.zeros(8000, np.float32))).all()
+
+
+def test_other_weights_are_other_features(tmp_path):
+    found = []
+    for seed in (0, 0, 1):
+        write_encoder(tmp_path / "hub", "wav2vec2", seed)
+        found.append(cut(tmp_path, 1))
+    assert found[0] == found[1] != found[2]
+
+
+def test_what_cannot_be_cut_or_read_is_named(tmp_path):
+    write_encoder(tmp_path / "hub", "wavlm")
+    for layers, tuned, cause in ((4, 0, "only 3"), (2, 3, "cannot tune"), (2, 1, "only be frozen")):
+        with pytest.raises(InputError, match=cause):
+            cut(tmp_path, layers, tuned)
+    features = cut(tmp_path, 1)
+    (tmp_path / "cut" / FROZEN_FILE).write_bytes(b"torn")
+    with pytest.raises(InputError, match="missing or damaged"):
+        features(noise(1))
+    weights = load_file(tmp_path / "hub/model.safetensors")
+    del weights["feature_projection.projection.weight"]
+    save_file(weights, tmp_path / "hub/model.safetensors")
+    with pytest.raises(InputError, match="lacks the weights feature_projection"):
+        cut(tmp_path, 1)
+    text = transformers.BertConfig(hidden_size=12, num_hidden_layers=1, intermediate_size=4)
+    transformers.BertModel(text).save_pretrained(tmp_path / "hub")
+    with pytest.raises(InputError, match="kind of speech encoder"):
+        cut(tmp_path, 1)

@@ -1,0 +1,35 @@
+"""Tiny speech models with random weights, in Hugging Face's format."""
+
+import torch
+import transformers
+
+WAV2VEC2 = {
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "intermediate_size": 48,
+    "conv_dim": [32] * 7,
+    "num_conv_pos_embeddings": 4,
+    "num_conv_pos_embedding_groups": 2,
+}
+WHISPER = {
+    "d_model": 32,
+    "encoder_layers": 3,
+    "decoder_layers": 1,
+    "encoder_attention_heads": 2,
+    "decoder_attention_heads": 2,
+    "encoder_ffn_dim": 48,
+    "decoder_ffn_dim": 8,
+    "init_std": 0.15,
+}
+
+
+def write_encoder(folder, kind, seed=0, **settings):
+    torch.manual_seed(seed)
+    is_whisper = kind == "whisper"
+    sizes = (WHISPER if is_whisper else WAV2VEC2) | settings
+    model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, **sizes))
+    model.save_pretrained(folder)
+    extractor = "WhisperFeatureExtractor" if is_whisper else "Wav2Vec2FeatureExtractor"
+    getattr(transformers, extractor)().save_pretrained(folder)
+    return model.eval()

@@ -1,0 +1,45 @@
+"""Words outside the vocabulary, from scores that leave no doubt about the letters."""
+
+import numpy as np
+import pytest
+
+from espnet_ext.data.tables import write_table
+from espnet_ext.data.word_lm import WordLmConfig, estimate_word_lm
+from espnet_ext.errors import InputError
+from espnet_ext.lfmmi.decoding_graph import write_decoding_graph
+from espnet_ext.lfmmi.lang import GraphCompiler, LangConfig
+from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+from espnet_ext.lfmmi.transcripts import SILENCE, Phone
+from espnet_ext.text.lexicon import Lexicon
+from espnet_ext.text.spelling import joined, with_spelt_copies
+
+SENTENCES = [each.split() for each in ("le bak", "le kod", "le oba", "le dabo", "le l'ode")]
+
+
+def heard(folder, config, letters, lexicon=None, word_positions=False):
+    units = GraphCompiler(SENTENCES, Lexicon(), LangConfig(word_positions)).units
+    write_table(folder / "text", {str(n): " ".join(each) for n, each in enumerate(SENTENCES)})
+    estimate_word_lm([folder / "text"], lexicon or Lexicon(), config, folder / "lm.arpa")
+    write_decoding_graph(units, Lexicon(), folder / "lm.arpa", folder)
+    pdfs = [2 * units.unit(SILENCE, Phone(each.strip() or SILENCE)) for each in letters]
+    scores = 12 * np.eye(units.num_pdfs, dtype=np.float32)[pdfs]
+    return WordDecoder(folder)(scores, SearchOptions(beam=40))
+
+
+def test_a_new_word_is_spelt_only_on_request(tmp_path):
+    assert "kabo" not in heard(tmp_path, WordLmConfig(), " le kabo ")
+    assert heard(tmp_path, WordLmConfig(3, 1), " le kabo ") == ["le", "kabo"]
+    assert heard(tmp_path, WordLmConfig(3, 1), " le lode ") == ["le", "l'ode"]
+
+
+def test_spelling_loses_no_character_and_leaves_tags_whole():
+    words = ["l'été", "'tis", "a", "x-ray", "<unk>", "?", "हिन्दी"]
+    whole, spelt = with_spelt_copies([words], 1)
+    assert whole == words == joined(spelt) and len(spelt) > 15 and "<unk>" in spelt
+
+
+def test_units_that_cannot_spell_are_refused(tmp_path):
+    with pytest.raises(InputError, match="letters as units"):
+        heard(tmp_path, WordLmConfig(3, 1), "le", Lexicon({"le": [("L", "E")]}))
+    with pytest.raises(InputError, match="word_positions"):
+        heard(tmp_path, WordLmConfig(3, 1), "le", word_positions=True)

@@ -1,0 +1,96 @@
+"""The options that add to any method, through stages 0 to 12 on a toy language."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from espnet_ext import Recognizer
+from espnet_ext.data.tables import read_table
+from espnet_ext.text.ngram import arpa_words
+from tests.commands import ROOT, failed, run, succeeded
+from tests.hub import write_encoder
+from tests.recipe import test_end_to_end, test_fixmatch
+from tests.speech import RATE, say, write_kaldi_dir
+
+ON_AN_ENCODER = ["--pretrained=hub", "--pretrained-layers=2", "--tuned-layers=1"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for seed, (part, size) in enumerate({"train": 120, "dev": 8, "test": 16}.items()):
+        write_kaldi_dir(tmp_path / "toy" / part, size, 6, seed)
+    write_encoder(tmp_path / "hub", "whisper")
+    return tmp_path
+
+
+def recipe(folder, name, configs, *options):
+    for kind, text in configs.items():
+        (folder / f"{kind}.yaml").write_text(text)
+    arguments = [f"--{kind}-config={kind}.yaml" for kind in configs]
+    arguments += ["--data=toy", "--work-dir=work", "--speed-factors=1.0", *options]
+    return run(ROOT / f"egs2/custom/{name}/run.sh", *arguments, cwd=folder)
+
+
+def results(folder):
+    return {
+        row["system"]: row for row in json.loads((folder / "work/exp/results.json").read_text())
+    }
+
+
+def moved(folder, system):
+    """A recogniser that can find neither the work folder nor the pretrained model."""
+    shutil.move(folder / "work/exp" / system / "mine/model", folder / "model")
+    for name in ("work", "hub"):
+        shutil.rmtree(folder / name)
+    return Recognizer(folder / "model")
+
+
+def assert_was_tuned(folder, trained):
+    name = "layers.0.linear1.weight"
+    first = load_file(folder / "work/encoder/tuned_layers.safetensors")[name]
+    (own,) = (value for key, value in trained.items() if key.endswith(name))
+    assert 0 < (own - first).norm() < 0.2 * first.norm()
+
+
+def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
+    options = [*ON_AN_ENCODER, "--systems=self_training", "--labelled-share=0.67"]
+    configs = {"lang": test_end_to_end.CONFIGS["lang"]}
+    succeeded(recipe(folder, "lfmmi1", configs, *options, "--train-args=--batch_size 8"))
+    rows, work = results(folder), folder / "work"
+    assert list(rows) == ["mono", "self_training"] and all(x["wer"] < 15 for x in rows.values())
+    labels, truth = (read_table(work / name / "mine/text") for name in ("labels", "withheld"))
+    assert (len(labels), len(truth)) == (30, 40)
+    assert sum(truth[key] == text for key, text in labels.items()) > 24
+    assert len(read_table(work / "exp/self_training/mine/train/tables/train/speech")) == 80 + 30
+    assert_was_tuned(folder, load_file(work / "exp/mono/mine/network/network.safetensors"))
+
+    recognizer, words = moved(folder, "self_training"), ["bak", "dio", "kad"]
+    samples, times = say(words, np.random.default_rng(5))
+    found = recognizer(samples, RATE, times=True)
+    assert found.words == words
+    assert [x.start for x in found.spans] == pytest.approx([x[0] for x in times], abs=0.15)
+
+
+def test_fixmatch_on_a_tuned_encoder_decodes_with_a_word_lm(folder):
+    held_out = next(iter(read_table(folder / "toy/test/text").values()))
+    (folder / "prose.txt").write_text(f"\ufeffKiki, bobo!\r\n{held_out.title()}.\r\n3 dada\r\n")
+    options = [*ON_AN_ENCODER, "--labelled-share=0.67", "--lm-text=prose.txt"]
+    configs = {"fixmatch": test_fixmatch.CONFIGS["fixmatch"], "decode": "lm_weights: [0.3]"}
+    assert "fixmatch_specaug" in failed(recipe(folder, "fixmatch1", configs, *options))
+    options += ["--systems=fixmatch_specaug", "--train-args=--max_epoch 2 --batch_bins 800"]
+    output = succeeded(recipe(folder, "fixmatch1", configs, *options))
+    assert "1 lines of prose.txt are used; 1 are dev or test sentences, 1 have digits" in output
+    assert {"kiki", "bobo"} < set(arpa_words(folder / "work/lm/lm.arpa"))
+    assert results(folder)["fixmatch_specaug"]["cer"] < 25
+    assert_was_tuned(folder, torch.load(folder / "work/exp/base/mine/network/model.pth"))
+
+    manifest = folder / "work/exp/fixmatch_specaug/mine/model/model.json"
+    settings = json.loads(manifest.read_text())
+    settings["search"]["lm_weight"] = 0.3  # as the dev set may be right without it
+    manifest.write_text(json.dumps(settings))
+    samples = say(["bak", "dio"], np.random.default_rng(5))[0]
+    assert moved(folder, "fixmatch_specaug")(samples, RATE, times=True).text == "bak dio"
