@@ -23,7 +23,7 @@ _MAX_TUNING_UTTERANCES = 500
 class AttentionDecodeConfig:
     beam_size: int = 5
     ctc_weights: Sequence[float] = (0.3, 0.5, 0.7)
-    lm_weights: Sequence[float] = (0.2, 0.4, 0.6)
+    lm_weights: Sequence[float] = (0.3, 0.6, 0.9)
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "ctc_weights cannot be empty")

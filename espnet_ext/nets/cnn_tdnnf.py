@@ -12,6 +12,7 @@ from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.packing import Packing, take
 from espnet_ext.nets.relu_norm import ReluNorm
 from espnet_ext.nets.tdnnf import TdnnfLayer
+from espnet_ext.nets.tuned_layers import evened_out
 
 _STRIP_FRAMES = 64  # a strip's maps stay in the cache
 
@@ -114,7 +115,8 @@ class CnnTdnnfEncoder(AbsEncoder):
         return frames, packing
 
     def _input_maps(self, frames: Tensor) -> Tensor:
-        columns = self.input_norm(frames[:, : self.spectral_size].contiguous())
+        columns = frames[:, : self.spectral_size].contiguous()
+        columns = self.input_norm(columns if self.convs else evened_out(columns))
         columns = functional.dropout(columns, self.input_dropout, self.training)
         if self.ivector_map is not None:
             columns = torch.cat([columns, self.ivector_map(frames[:, self.spectral_size :])], 1)

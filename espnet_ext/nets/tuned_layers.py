@@ -6,6 +6,11 @@ from torch import Tensor, nn
 from espnet_ext.nets.packing import Packing, valid_mask
 
 
+def evened_out(frames: Tensor) -> Tensor:
+    """Whisper makes a few frames 25 times the size of the rest, which would swamp a batch norm."""
+    return nn.functional.layer_norm(frames, frames.shape[-1:])
+
+
 class TunedLayers(nn.Module):
     def __init__(
         self, count: int, size: int, heads: int, inner_size: int, norm_first: bool
@@ -26,7 +31,7 @@ class TunedLayers(nn.Module):
 
 
 class PretrainedInput(AbsPreEncoder):
-    """For attention models: any tuned layers, then a norm, as a few units dwarf the others."""
+    """For attention models: any tuned layers, then norms over each frame and each unit."""
 
     def __init__(self, size: int, tuned: TunedLayers | None) -> None:
         super().__init__()
@@ -38,4 +43,4 @@ class PretrainedInput(AbsPreEncoder):
     def forward(self, frames: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         frames = self.tuned(frames, lengths)[0] if self.tuned else frames
         packing = Packing(lengths.to(frames.device))
-        return packing.pad(self.norm(packing.pack(frames))), lengths
+        return packing.pad(self.norm(evened_out(packing.pack(frames)))), lengths

@@ -6,5 +6,6 @@ export RECIPE_DIR
 exec "$RECIPE_DIR/../../TEMPLATE/fixmatch1/fixmatch.sh" \
     --target an4 \
     --labelled-share 0.33 \
+    --prefix-from original \
     --systems "supervised self_training fixmatch_specaug fixmatch_chain oracle" \
     "$@"

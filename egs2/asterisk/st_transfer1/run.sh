@@ -10,4 +10,5 @@ exec "$RECIPE_DIR/../../TEMPLATE/st_transfer1/st_transfer.sh" \
     --mt-model asterisk_en=google-t5/t5-small \
     --systems "scratch asr_transfer st_transfer" \
     --max-seconds 10 \
+    --source-epochs 2 --st-epochs 1 --target-epochs 4 --extra-epochs target \
     "$@"
