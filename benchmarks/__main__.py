@@ -7,7 +7,7 @@ import click
 from espnet_ext.errors import InputError
 
 _DEFAULT = ("lfmmi", "attention", "translation")
-_NAMES = (*_DEFAULT, "gpu", "kaldi", "scale")
+_NAMES = (*_DEFAULT, "gpu", "kaldi", "scale", "whisper")
 
 
 @click.command()

@@ -33,3 +33,29 @@ def write_encoder(folder, kind, seed=0, **settings):
     extractor = "WhisperFeatureExtractor" if is_whisper else "Wav2Vec2FeatureExtractor"
     getattr(transformers, extractor)().save_pretrained(folder)
     return model.eval()
+
+
+def write_whisper(folder):
+    """A whole one, with a few letters and two languages."""
+    marks = [f"<|{x}|>" for x in ("endoftext", "startoftranscript", "en", "fr", "transcribe")]
+    marks += ["<|notimestamps|>"]
+    ids = {token: index for index, token in enumerate([*"AbdikoĠ.2", *marks])}
+    end, start, english, french, task, no_times = (ids[mark] for mark in marks)
+    special = {"bos_token_id": end, "eos_token_id": end, "pad_token_id": end}
+    special["decoder_start_token_id"] = start
+    torch.manual_seed(0)
+    config = transformers.WhisperConfig(vocab_size=len(ids), **WHISPER, **special)
+    model = transformers.WhisperForConditionalGeneration(config)
+    model.generation_config = transformers.GenerationConfig(
+        lang_to_id={"<|en|>": english, "<|fr|>": french},
+        task_to_id={"transcribe": task},
+        no_timestamps_token_id=no_times,
+        suppress_tokens=list(range(start, len(ids))),
+        is_multilingual=True,
+        **special,
+    )
+    model.save_pretrained(folder)
+    tokenizer = transformers.WhisperTokenizer(ids, [], additional_special_tokens=marks[1:])
+    transformers.WhisperProcessor(
+        transformers.WhisperFeatureExtractor(), tokenizer
+    ).save_pretrained(folder)

@@ -12,7 +12,7 @@ from espnet_ext import Recognizer
 from espnet_ext.data.tables import read_table
 from espnet_ext.text.ngram import arpa_words
 from tests.commands import ROOT, failed, run, succeeded
-from tests.hub import write_encoder
+from tests.hub import write_whisper
 from tests.recipe import test_end_to_end, test_fixmatch
 from tests.speech import RATE, say, write_kaldi_dir
 
@@ -23,7 +23,7 @@ ON_AN_ENCODER = ["--pretrained=hub", "--pretrained-layers=2", "--tuned-layers=1"
 def folder(tmp_path):
     for seed, (part, size) in enumerate({"train": 120, "dev": 8, "test": 16}.items()):
         write_kaldi_dir(tmp_path / "toy" / part, size, 6, seed)
-    write_encoder(tmp_path / "hub", "whisper")
+    write_whisper(tmp_path / "hub")
     return tmp_path
 
 
@@ -58,9 +58,13 @@ def assert_was_tuned(folder, trained):
 
 def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     options = [*ON_AN_ENCODER, "--systems=self_training", "--labelled-share=0.67"]
-    configs = {"lang": test_end_to_end.CONFIGS["lang"]}
-    succeeded(recipe(folder, "lfmmi1", configs, *options, "--train-args=--batch_size 8"))
+    options += ["--whisper=hub", "--train-args=--batch_size 8 --max_epoch 4"]
+    configs = {kind: test_end_to_end.CONFIGS[kind] for kind in ("lang", "decode")}
+    output = succeeded(recipe(folder, "lfmmi1", configs, *options))
     rows, work = results(folder), folder / "work"
+    whisper = rows.pop("whisper")
+    assert whisper["wer"] > 80 and whisper["utterances"] == 16 and "p_value" not in whisper
+    assert rows["mono"]["p_value"] < 0.01 and "hub" not in output.partition("Try: ")[2]
     assert list(rows) == ["mono", "self_training"] and all(x["wer"] < 15 for x in rows.values())
     labels, truth = (read_table(work / name / "mine/text") for name in ("labels", "withheld"))
     assert (len(labels), len(truth)) == (30, 40)

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
+from espnet_ext.errors import InputError
 from espnet_ext.text.style import Style
-from espnet_ext.whisper_baseline import in_style
+from espnet_ext.whisper_baseline import Whisper, in_style
+from tests.hub import write_encoder, write_whisper
 
 
 @pytest.mark.parametrize(
@@ -16,3 +19,22 @@ from espnet_ext.whisper_baseline import in_style
 )
 def test_prose_takes_the_form_of_the_transcripts(transcript, language, prose, expected):
     assert in_style(prose, language, Style([transcript])) == expected
+
+
+def test_a_long_recording_is_heard_to_its_end(tmp_path, monkeypatch):
+    write_whisper(tmp_path)
+    whisper = Whisper(tmp_path, "fr")
+    assert whisper([np.zeros(8000, np.float32)])[0][1] == "fr"
+    monkeypatch.setattr(whisper, "_batch", lambda own: [(str(len(x)), "fr") for x in own])
+    sizes = [70 * 16000, 100, 31 * 16000]
+    found = [list(map(int, text.split())) for text, _ in whisper(list(map(np.zeros, sizes)))]
+    assert list(map(sum, found)) == sizes and max(map(max, found)) <= 30 * 16000
+
+
+def test_a_wrong_language_or_model_is_named(tmp_path):
+    write_whisper(tmp_path / "whisper")
+    with pytest.raises(InputError, match="--whisper-language"):
+        Whisper(tmp_path / "whisper", "frr")
+    write_encoder(tmp_path / "other", "hubert")
+    with pytest.raises(InputError, match="not Whisper"):
+        Whisper(tmp_path / "other", None)

@@ -6,6 +6,7 @@ from espnet_ext.config import load
 from espnet_ext.data.word_lm import WordLmConfig
 from espnet_ext.errors import InputError
 from espnet_ext.features.ivector_training import IvectorConfig
+from espnet_ext.features.pretrained import PretrainedFeatures
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
@@ -67,6 +68,10 @@ def test_every_shipped_config_builds(recipe):
     features = load(SpectralFeatures, config("features"))
     for overlay in ("multitask", "adapt"):
         LfmmiTask.check(LfmmiTask.parse([config("train"), config(overlay)]), features)
+    encoder = PretrainedFeatures("digest", {}, False, 1, 16)
+    LfmmiTask.check(LfmmiTask.parse([config("pretrained")]), encoder)
+    with pytest.raises(InputError, match=r"warp needs spectra|cnn_channels must be"):
+        LfmmiTask.check(LfmmiTask.parse([config("train")]), encoder)
 
 
 def test_our_classes_train_in_stock_espnets_asr_task():
