@@ -34,7 +34,10 @@ class Whisper:
         require(config.model_type == "whisper", f"{folder} is {config.model_type}, not Whisper")
         self._processor = read_pretrained(transformers.WhisperProcessor, folder)
         self._model = read_pretrained(
-            transformers.WhisperForConditionalGeneration, folder, dtype=fastest_dtype(device)
+            transformers.WhisperForConditionalGeneration,
+            folder,
+            dtype=fastest_dtype(device),
+            attn_implementation="sdpa",
         ).to(device)
         settings = self._model.generation_config
         self._codes = {n: name[2:-2] for name, n in getattr(settings, "lang_to_id", {}).items()}

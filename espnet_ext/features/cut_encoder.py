@@ -31,7 +31,11 @@ def cut_encoder(source: Path, layers: int | None, tuned: int, output: Path) -> N
     """Write features.json and the first `layers`, of which the last `tuned` will train."""
     known_kind(read_pretrained(transformers.AutoConfig, source).model_type)
     model, loading = read_pretrained(
-        transformers.AutoModel, source, dtype=torch.float32, output_loading_info=True
+        transformers.AutoModel,
+        source,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        output_loading_info=True,
     )
     settings = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
     extractor = read_pretrained(transformers.AutoFeatureExtractor, source)

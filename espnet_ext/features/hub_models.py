@@ -51,7 +51,9 @@ class LowerLayers(nn.Module):
         depth: dict[str, Any] = {
             "encoder_layers" if self._is_whisper else "num_hidden_layers": count
         }
-        settings = transformers.AutoConfig.for_model(**config | depth)
+        # A config could name a kernel on the hub as its "implementation", which would be run.
+        plain = {key: value for key, value in config.items() if "implementation" not in key}
+        settings = transformers.AutoConfig.for_model(**plain | depth)
         self.model: Any
         if self._is_whisper:
             self.model = WhisperEncoder._from_config(settings)

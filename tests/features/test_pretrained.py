@@ -75,6 +75,13 @@ def test_any_length_has_a_frame_for_each_20_ms(tmp_path, kind):
     assert np.isfinite(features(np.zeros(8000, np.float32))).all()
 
 
+def test_a_config_cannot_name_code_to_run(tmp_path):
+    write_encoder(tmp_path / "hub", "whisper")
+    features = cut(tmp_path, 1)
+    features.config["attn_implementation"] = "someone/kernel"
+    assert features(noise(1)).shape == (50, 32)
+
+
 def test_other_weights_are_other_features(tmp_path):
     found = []
     for seed in (0, 0, 1):
