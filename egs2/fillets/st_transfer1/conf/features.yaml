@@ -1,4 +1,4 @@
-# The Dutch actors say nearly 30 letters a second, and CTC needs an encoder frame for each.
+# The Dutch actors speak fast, and CTC needs an encoder frame for each letter.
 sample_rate: 16000
 num_bins: 40
 window_ms: 25

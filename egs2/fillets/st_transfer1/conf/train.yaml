@@ -1,4 +1,4 @@
-# A BLSTM of under a million weights, which learns from so little speech sooner than Bérard's network.
+# A BLSTM of under a million weights.
 encoder: blstm
 encoder_conf:
   num_layers: 3
