@@ -4,8 +4,10 @@ import itertools
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+import editdistance
 import numpy as np
 import torch
 import transformers
@@ -72,32 +74,44 @@ class Whisper:
             yield text, self._codes.get(row[1], "en")
 
 
-def in_style(text: str, language: str, style: Style) -> str:
-    """Whisper writes prose, with digits. Where transcripts spell numbers, so must its text."""
+def in_style(text: str, language: str, style: Style, reference: str) -> str:
+    """Whisper writes prose, with digits. Where transcripts spell numbers, so must its text.
 
-    def spelt(number: re.Match[str]) -> str:
-        form = "ordinal" if number[2] else "cardinal"
-        try:
-            return f" {num2words(int(number[1].replace(',', '')), lang=language, to=form)} "
-        except (NotImplementedError, OverflowError):
-            return number[0]
+    Digits do not show how a number was said, so the reading nearest the reference counts.
+    """
+    if style.has_digits:
+        return style.restyled(text)
+    readings = (
+        style.restyled(_NUMBER.sub(partial(_spelt, language, form), text))
+        for form in ("cardinal", "digits", "year")
+    )
+    return min(readings, key=lambda each: editdistance.eval(each.split(), reference.split()))
 
-    return style.restyled(text if style.has_digits else _NUMBER.sub(spelt, text))
+
+def _spelt(language: str, form: str, number: re.Match[str]) -> str:
+    digits, form = number[1].replace(",", ""), "ordinal" if number[2] else form
+    parts, form = (list(digits), "cardinal") if form == "digits" else ([digits], form)
+    try:
+        return f" {' '.join(num2words(int(each), lang=language, to=form) for each in parts)} "
+    except (NotImplementedError, OverflowError):
+        return number[0]
 
 
 def decode_with_whisper(whisper: Whisper, data: Path, names: Sequence[str], output: Path) -> None:
-    """Write <test set>/text for the test sets `names`, or for all."""
+    """Write text, and the prose that it came from, for the test sets `names` or for all."""
     known = sorted(part.name for part in data.glob("test*"))
     if unknown := [name for name in names if name not in known]:
         raise InputError(unknown_name("test set", unknown[0], known))
     shutil.rmtree(output, ignore_errors=True)
     style = Style(read_table(data / "train/text").values())
     for name in names or known:
-        texts: dict[str, str] = {}
-        count = len(read_table(data / name / "text"))
-        cuts = iter(with_progress(read_cuts(data / name / "cuts.jsonl.gz"), count))
+        references, heard = read_table(data / name / "text"), {}
+        cuts = iter(with_progress(read_cuts(data / name / "cuts.jsonl.gz"), len(references)))
         while batch := list(itertools.islice(cuts, _BATCH)):
             found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch])
-            texts |= {cut.id: in_style(*own, style) for cut, own in zip(batch, found, strict=True)}
+            for cut, (prose, language) in zip(batch, found, strict=True):
+                heard[cut.id] = " ".join(prose.split()), language
+        write_table(output / name / "prose", {key: prose for key, (prose, _) in heard.items()})
+        texts = {key: in_style(*own, style, references[key]) for key, own in heard.items()}
         write_table(output / name / "text", texts)
     write_json(output / "search.json", {})

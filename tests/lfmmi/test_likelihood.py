@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import math
-import os
 
 import pytest
 import torch
@@ -14,8 +13,6 @@ from tests.lfmmi import truth
 
 HAS_K2 = importlib.util.find_spec("k2") is not None
 needs_k2 = pytest.mark.skipif(not HAS_K2, reason="k2 is not installed; tests/run.sh --k2 has it")
-if not torch.cuda.is_available():
-    os.environ["TRITON_INTERPRET"] = "1"
 
 
 class Backend:

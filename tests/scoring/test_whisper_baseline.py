@@ -10,15 +10,18 @@ from tests.hub import write_encoder, write_whisper
 @pytest.mark.parametrize(
     ("transcript", "language", "prose", "expected"),
     [
-        ("IT'S ONE", "en", " It’s 21, the 2nd!", "IT'S TWENTY ONE THE SECOND"),
+        ("IT'S TWENTY ONE", "en", " It’s 21, the 2nd!", "IT'S TWENTY ONE THE SECOND"),
         ("a b", "en", "1,000 cats", "one thousand cats"),
+        ("two six four eight", "en", "2648", "two six four eight"),
+        ("two six four nine", "en", "2648", "two six four eight"),
+        ("in nineteen ninety", "en", "In 1990.", "in nineteen ninety"),
         ("un deux", "fr", "Tapez 2.", "tapez deux"),
         ("room 101", "en", "Room 21.", "room 21"),
         ("a b", "haw", "He 2.", "he 2"),
     ],
 )
 def test_prose_takes_the_form_of_the_transcripts(transcript, language, prose, expected):
-    assert in_style(prose, language, Style([transcript])) == expected
+    assert in_style(prose, language, Style([transcript]), transcript) == expected
 
 
 def test_a_long_recording_is_heard_to_its_end(tmp_path, monkeypatch):
