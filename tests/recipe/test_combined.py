@@ -31,7 +31,7 @@ def recipe(folder, name, configs, *options):
     for kind, text in configs.items():
         (folder / f"{kind}.yaml").write_text(text)
     arguments = [f"--{kind}-config={kind}.yaml" for kind in configs]
-    arguments += ["--data=toy", "--work-dir=work", "--speed-factors=1.0", *options]
+    arguments += ["--data=toy", "--work-dir=work", "--cores=1", "--speed-factors=1.0", *options]
     return run(ROOT / f"egs2/custom/{name}/run.sh", *arguments, cwd=folder)
 
 

@@ -83,7 +83,14 @@ class Experiment:
     def run(self, *options):
         arguments = [f"--{kind}-config={kind}.yaml" for kind in CONFIGS]
         arguments += ["--target=toy", "--data=toy", "--unlabelled=loose", "--labelled-share=0.67"]
-        arguments += ["--work-dir", "work dir", "--speed-factors", "1.0", *options]
+        arguments += [
+            "--work-dir",
+            "work dir",
+            "--speed-factors",
+            "1.0",
+            "--prefix-from=weak",
+            *options,
+        ]
         return succeeded(run(ROOT / "egs2/an4/fixmatch1/run.sh", *arguments, cwd=self.folder))
 
     def unlabelled(self):
