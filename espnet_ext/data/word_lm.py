@@ -42,11 +42,9 @@ def estimate_word_lm(
     sentences = [words for text in texts for words in read_transcripts(text).values()]
     sentences += more
     unspoken = _unspoken(lexicon, {word for words in sentences for word in words})
-    require(
-        not (config.spell_rare_words and lexicon.entries),
-        "spell_rare_words needs letters as units; give --lexicon ''",
-    )
-    spelt = with_spelt_copies(sentences, config.spell_rare_words)
+    if config.spell_rare_words and lexicon.entries:
+        note("no new word will be spelt, as the units are the lexicon's phones")
+    spelt = with_spelt_copies(sentences, 0 if lexicon.entries else config.spell_rare_words)
     write_lines(output, kneser_ney_arpa(spelt, config.order, unspoken))
 
 

@@ -38,8 +38,7 @@ def test_spelling_loses_no_character_and_leaves_tags_whole():
     assert whole == words == joined(spelt) and len(spelt) > 15 and "<unk>" in spelt
 
 
-def test_units_that_cannot_spell_are_refused(tmp_path):
-    with pytest.raises(InputError, match="letters as units"):
-        heard(tmp_path, WordLmConfig(3, 1), "le", Lexicon({"le": [("L", "E")]}))
+def test_units_that_cannot_spell(tmp_path):
+    assert "kabo" not in heard(tmp_path, WordLmConfig(3, 1), " le kabo ", Lexicon({"le": [("L",)]}))
     with pytest.raises(InputError, match="word_positions"):
         heard(tmp_path, WordLmConfig(3, 1), "le", word_positions=True)
