@@ -24,7 +24,8 @@ from espnet_ext.progress import with_progress
 from espnet_ext.text.style import Style
 
 _BATCH, _MAX_SECONDS = 16, 30
-_TOKENS_PER_SECOND, _SPARE_TOKENS = 12, 20  # stops a loop of repeats, and no real speech
+_TOKENS_PER_SECOND, _SPARE_TOKENS = 12, 20  # in English, this stops only a loop of repeats
+_MAX_TOKENS = 440  # all that the decoder has room for
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,15})(st\b|nd\b|rd\b|th\b)?")
 
 
@@ -65,7 +66,7 @@ class Whisper:
         most = max(map(len, pieces)) * _TOKENS_PER_SECOND // SAMPLE_RATE + _SPARE_TOKENS
         tokens = model.generate(
             mels.input_features.to(model.device, model.dtype),
-            max_new_tokens=most,
+            max_new_tokens=most if self._language == "en" else _MAX_TOKENS,
             force_unique_generate_call=True,  # which also keeps the language's token
             **self._task,
         )

@@ -48,6 +48,7 @@ def fetch_model(name: str, destination: Path) -> None:
     """A Hugging Face model's weights, config and tokenizer, and none of its code."""
     from huggingface_hub import snapshot_download
 
+    shutil.rmtree(destination, ignore_errors=True)  # another model's weights could pass for these
     small = ["*.json", "*.model", "*.spm", "*.txt"]
     try:
         for weights in ("model*.safetensors", "pytorch_model*.bin"):

@@ -58,7 +58,11 @@ def assert_was_tuned(folder, trained):
 
 def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     options = [*ON_AN_ENCODER, "--systems=self_training", "--labelled-share=0.67"]
-    options += ["--whisper=hub", "--train-args=--batch_size 8 --max_epoch 4"]
+    options += [
+        "--whisper=hub",
+        "--whisper-language=en",
+        "--train-args=--batch_size 8 --max_epoch 4",
+    ]
     configs = {kind: test_end_to_end.CONFIGS[kind] for kind in ("lang", "decode")}
     output = succeeded(recipe(folder, "lfmmi1", configs, *options))
     rows, work = results(folder), folder / "work"
