@@ -1,6 +1,8 @@
 """Parameter types and options that several commands take."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,3 +20,11 @@ shard_option = click.option("--shard", type=(int, int), default=(1, 1), metavar=
 changes_option = click.option(
     "--set", "changes", type=(str, str), multiple=True, metavar="KEY VALUE"
 )
+
+
+def scorer_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """An LF-MMI network with its graph, and the dumped corpus that it scores."""
+    for name in ("--network", "--graph", "--dump"):
+        command = click.option(name, type=FOLDER, required=True)(command)
+    command = click.option("--ivectors", type=FOLDER)(command)
+    return click.option("--corpus", required=True)(command)

@@ -30,10 +30,10 @@ class TrainingCorpus:
         folders = {"speech": self.dump, "numerator": self.lang, "ivector": self.ivectors}
         return {name: Path(folder) / part for name, folder in folders.items() if folder}
 
-    def parts(self, part: str) -> list[dict[str, Path]]:
+    def parts(self, part: str) -> list[str]:
         """Pseudo-labelled speech, if `lang` has any, goes with the training set."""
         has_more = part == "train_sp" and Path(self.lang, "unlabelled").exists()
-        return [self.folders(each) for each in (part, "unlabelled")[: 1 + has_more]]
+        return [part, "unlabelled"] if has_more else [part]
 
     def features(self) -> dict[str, Any]:
         return read_json(Path(self.dump) / "features.json")
@@ -55,16 +55,16 @@ def merge_tables(
 ) -> tuple[dict[str, tuple[str, dict[str, str]]], dict[str, str]]:
     """Return each input's type and rows, and the shapes of the speech."""
     merged: dict[str, dict[str, str]] = {}
-    for index, corpus, folders in (
-        (n, each, own) for n, each in enumerate(corpora) for own in each.parts(part)
-    ):
-        tables = {name: read_table(next(path.glob("*.scp"))) for name, path in folders.items()}
-        tables["shape"] = read_table(folders["speech"] / "speech_shape")
-        tables["corpus"] = dict.fromkeys(tables["numerator"], str(index))
-        prefix = "unlabelled/" * (folders["speech"].name == "unlabelled")  # ids may repeat
-        for name, table in tables.items():
-            rows = {f"{corpus.name}/{prefix}{key}": table[key] for key in tables["numerator"]}
-            merged.setdefault(name, {}).update(rows)
+    for index, corpus in enumerate(corpora):
+        for own in corpus.parts(part):
+            folders = corpus.folders(own)
+            tables = {name: read_table(next(path.glob("*.scp"))) for name, path in folders.items()}
+            tables["shape"] = read_table(folders["speech"] / "speech_shape")
+            tables["corpus"] = dict.fromkeys(tables["numerator"], str(index))
+            prefix = corpus.name if own == part else f"{corpus.name}/{own}"  # ids may repeat
+            for name, table in tables.items():
+                rows = {f"{prefix}/{key}": table[key] for key in tables["numerator"]}
+                merged.setdefault(name, {}).update(rows)
     shapes = merged.pop("shape")
     kinds = {name: "text_int" if name == "corpus" else "kaldi_ark" for name in merged}
     return {name: (kinds[name], rows) for name, rows in merged.items()}, shapes

@@ -88,7 +88,12 @@ class LfmmiTask(RecipeTask):
     @classmethod
     def prepare(cls, args: argparse.Namespace) -> None:
         corpora = _corpora(args)
-        data = [x for corpus in corpora for part in corpus.parts("train_sp") for x in part.values()]
+        data = [
+            folder
+            for corpus in corpora
+            for part in corpus.parts("train_sp")
+            for folder in corpus.folders(part).values()
+        ]
         data += [Path(args.transfer_from)] if args.transfer_from else []
         shares = {corpus.name: corpus.weight for corpus in corpora}
         cls.claim_output_dir(args, data, corpora=shares, dropout=args.encoder_conf.get("dropout"))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from espnet_ext.cli.options import FILE, FOLDER, PATH, engine_option
+from espnet_ext.cli.options import FILE, FOLDER, PATH, engine_option, scorer_options
 from espnet_ext.config import load
 from espnet_ext.lfmmi.decode import CorpusScorer, DecodeConfig, decode_corpus
 from espnet_ext.lfmmi.network import AcousticNetwork
@@ -11,12 +11,8 @@ from espnet_ext.lfmmi.network import AcousticNetwork
 @click.command()
 @click.argument("config", type=FILE)
 @click.argument("output", type=PATH)
-@click.option("--corpus", required=True)
-@click.option("--network", type=FOLDER, required=True)
-@click.option("--graph", type=FOLDER, required=True)
 @click.option("--data", type=FOLDER, required=True)
-@click.option("--dump", type=FOLDER, required=True)
-@click.option("--ivectors", type=FOLDER)
+@scorer_options
 @engine_option
 def command(
     config: Path,

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from espnet_ext.cli.options import FILE, FOLDER, PATH
+from espnet_ext.cli.options import FILE, PATH, scorer_options
 from espnet_ext.lfmmi.decode import CorpusScorer
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.pseudo_labels import write_pseudo_labels
@@ -13,11 +13,7 @@ from espnet_ext.model_folder import chosen_options
 @click.command()
 @click.argument("search", type=FILE)
 @click.argument("output", type=PATH)
-@click.option("--corpus", required=True)
-@click.option("--network", type=FOLDER, required=True)
-@click.option("--graph", type=FOLDER, required=True)
-@click.option("--dump", type=FOLDER, required=True)
-@click.option("--ivectors", type=FOLDER)
+@scorer_options
 @click.option("--share", type=click.FloatRange(0, 1, min_open=True), required=True)
 def command(
     search: Path,
