@@ -1,13 +1,15 @@
 import importlib
 import json
+import logging
 import sys
 
 import click
 
 from espnet_ext.errors import InputError
 
-_DEFAULT = ("lfmmi", "attention", "translation")
-_NAMES = (*_DEFAULT, "gpu", "kaldi", "scale", "whisper")
+_DEFAULT = ("lfmmi", "training", "decoding", "features", "ivectors", "attention", "translation")
+_NAMES = (*_DEFAULT, "commands", "gpu", "kaldi", "recipes", "scale", "whisper")
+_OF_KALDI = ("training", "decoding", "features", "ivectors")
 
 
 @click.command()
@@ -16,13 +18,17 @@ _NAMES = (*_DEFAULT, "gpu", "kaldi", "scale", "whisper")
 def main(names: tuple[str, ...], as_json: bool) -> None:
     """Run the named benchmarks on an otherwise idle machine. See docs/speed.md."""
     results, sys.stdout = sys.stdout, sys.stderr  # importing ESPnet prints a notice
-    try:
-        for name in names or _DEFAULT:
+    logging.disable(logging.WARNING)
+    causes = []
+    for name in (
+        x for name in names or _DEFAULT for x in (_OF_KALDI if name == "kaldi" else [name])
+    ):
+        try:
             for row in importlib.import_module(f"benchmarks.{name}").compare():
-                line = json.dumps(row._asdict() | {"ratio": row.ratio}) if as_json else row
-                print(line, file=results, flush=True)
-    except InputError as error:
-        sys.exit(f"error: {error}")
+                print(json.dumps(row.summary()) if as_json else row, file=results, flush=True)
+        except InputError as error:  # a missing peer does not cost the other rows
+            causes.append(f"error: {name}: {error}")
+    sys.exit("\n".join(causes) or None)
 
 
 main(prog_name="benchmarks/run.sh")

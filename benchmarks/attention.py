@@ -4,8 +4,7 @@ The networks have the sizes of Qi et al. Speech and text are random, with the le
 commands and of read sentences, as neither side's work depends on their content.
 """
 
-import logging
-import time
+import copy
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,10 @@ import torch
 from espnet2.tts.tacotron2.tacotron2 import Tacotron2
 from torch import Tensor
 
-from benchmarks.report import Comparison
-from benchmarks.stock import legacy
+from benchmarks.comparison import Comparison
+from benchmarks.measure import Measured, measure, measure_on_gpu
+from benchmarks.peers import legacy
+from benchmarks.products import share_of_rate
 from espnet_ext.attention.batches import padded
 from espnet_ext.attention.network import build_model
 from espnet_ext.attention.recognize import recognize
@@ -32,10 +33,11 @@ _TOKENS_PER_SECOND = 10
 # The longest utterance's seconds; then how many are trained on, and decoded or reconstructed.
 _INPUTS = {"short": (3.0, 16, 48), "long": (12.0, 8, 24)}
 _GPU_INPUTS = {"gpu": (5.0, 16, 16)}
+_TRANSFORMER = {"attention_heads": 4, "linear_units": 2048}  # as in ESPnet's own recipes
+Race = tuple[Measured, Measured, str]
 
 
 def compare(device: str = "cpu") -> Iterator[Comparison]:
-    logging.disable(logging.WARNING)
     torch.backends.cudnn.allow_tf32 = False  # the results are compared
     for name, (seconds, trained, count) in (_INPUTS if device == "cpu" else _GPU_INPUTS).items():
         torch.manual_seed(0)
@@ -47,9 +49,15 @@ def compare(device: str = "cpu") -> Iterator[Comparison]:
         texts = [
             torch.randint(2, size - 1, (int(_TOKENS_PER_SECOND * s),)).to(device) for s in durations
         ]
-        for work, step in ((_training, count // trained), (_search, 1), (_reconstruction, 1)):
-            ours, peer = work(speech[::step], texts[::step])
-            remark = f"{sum(durations[::step]) / ours:.0f} s of audio a second"
+        for work, step in (
+            (_training, count // trained),
+            (_tts_training, count // trained),
+            (_search, 1),
+            (_transformer_search, 2),
+            (_reconstruction, 1),
+        ):
+            ours, peer, more = work(speech[::step], texts[::step])
+            remark = f"{sum(durations[::step]) / ours.seconds:.0f} s of audio a second{more}"
             yield Comparison(f"attention/{work.__name__[1:]}/{name}", "ESPnet", ours, peer, remark)
 
 
@@ -65,9 +73,33 @@ def _recognisers(device: torch.device) -> tuple[Any, Any]:
     return ours.to(device), stock.to(device)
 
 
-def _training(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
-    batch = *padded(speech, speech[0].device), *padded(texts, speech[0].device, -1)
+def _synthesisers(device: torch.device) -> tuple[Any, Any]:
+    settings = read_yaml(_CONF / "tts.yaml")["tts_conf"] | {"dropout_rate": 0.0}
+    settings |= {"idim": len(_TOKENIZER.tokens), "odim": _FEATURES.num_bins, "spk_embed_dim": 512}
+    ours, stock = BatchedTacotron2(**settings), Tacotron2(**settings)
+    stock.load_state_dict(ours.state_dict())
+    return ours.to(device), stock.to(device)
 
+
+def _training(speech: list[Tensor], texts: list[Tensor]) -> Race:
+    device = speech[0].device
+    return _race_of_updates(
+        _recognisers(device), *padded(speech, device), *padded(texts, device, -1)
+    )
+
+
+def _tts_training(speech: list[Tensor], texts: list[Tensor]) -> Race:
+    """The texts are of one length, as ESPnet's convolutions read the padding and ours do not."""
+    device = speech[0].device
+    models = _synthesisers(device)
+    for model in models:  # its masks are drawn in another order
+        model.dec.lstm.eval()
+    texts, speech = ([each[: len(own[-1])] for each in own] for own in (texts, speech))
+    xvectors = torch.randn(len(speech), 512, device=device)
+    return _race_of_updates(models, *padded(texts, device), *padded(speech, device), xvectors)
+
+
+def _race_of_updates(models: tuple[Any, Any], *batch: Tensor) -> Race:
     def updates_of(model: Any) -> Callable[[], list[Tensor]]:
         optimizer = torch.optim.Adam(model.parameters(), lr=0.0)
 
@@ -77,18 +109,42 @@ def _training(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
             optimizer.step()
             return [parameter.grad for parameter in model.parameters()]
 
-        update()  # the first allocates the optimiser's state
+        for parameter in model.parameters():
+            parameter.grad = torch.zeros_like(parameter)
+        optimizer.step()  # the first allocates the optimiser's state
         return update
 
-    ours, stock = map(updates_of, _recognisers(speech[0].device))
-    return _race(ours, stock, speech[0].is_cuda, 1e-3)
+    own, stock = map(updates_of, models)
+    own()  # compiles its kernels, as an epoch's first updates do
+    ours, peer, _ = _race(own, stock, batch[0].is_cuda, 1e-3)
+    return ours, peer, "" if batch[0].is_cuda else f"; {share_of_rate(own, ours.seconds)}"
+
+
+def _search(speech: list[Tensor], texts: list[Tensor]) -> Race:
+    models = _recognisers(speech[0].device)
+    return _race_of_searches(*models, "output", legacy("beam_search").BeamSearch, speech)
+
+
+def _transformer_search(speech: list[Tensor], texts: list[Tensor]) -> Race:
+    """ESPnet takes an utterance's hypotheses through this decoder together."""
+    layout = {
+        "encoder": "transformer",
+        "encoder_conf": _TRANSFORMER | {"num_blocks": 12},
+        "decoder": "transformer",
+        "decoder_conf": _TRANSFORMER | {"num_blocks": 6},
+        "model_conf": {"ctc_weight": 0.3},
+    }
+    ours = build_model(layout, _TOKENIZER, _FEATURES).to(speech[0].device)
+    search = legacy("batch_beam_search").BatchBeamSearch
+    return _race_of_searches(ours, copy.deepcopy(ours), "output_layer", search, speech)
 
 
 @torch.no_grad()
-def _search(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
-    ours, stock = (model.eval() for model in _recognisers(speech[0].device))
-    for model in (ours, stock):  # as a trained model's, its outputs are far from even
-        model.decoder.output.weight *= 30
+def _race_of_searches(
+    ours: Any, stock: Any, output: str, search_class: Any, speech: list[Tensor]
+) -> Race:
+    for model in (ours.eval(), stock.eval()):  # a trained model's outputs are far from even
+        getattr(model.decoder, output).weight *= 30
         model.ctc.ctc_lo.weight *= 30
     options, eos = BeamOptions(5, 0.3), stock.eos
     scorers = {
@@ -96,7 +152,7 @@ def _search(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
         "ctc": legacy("scorers.ctc").CTCPrefixScorer(stock.ctc, eos),
     }
     weights = {"decoder": 1 - options.ctc_weight, "ctc": options.ctc_weight}
-    search = legacy("beam_search").BeamSearch(
+    search = search_class(
         scorers, weights, options.beam_size, stock.vocab_size, eos, eos, pre_beam_score_key="full"
     )
 
@@ -111,11 +167,8 @@ def _search(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
 
 
 @torch.no_grad()
-def _reconstruction(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, float]:
-    settings = read_yaml(_CONF / "tts.yaml")["tts_conf"] | {"dropout_rate": 0.0}
-    settings |= {"idim": len(_TOKENIZER.tokens), "odim": _FEATURES.num_bins, "spk_embed_dim": 512}
-    ours, stock = BatchedTacotron2(**settings).eval(), Tacotron2(**settings).eval()
-    stock.to(speech[0].device).load_state_dict(ours.to(speech[0].device).state_dict())
+def _reconstruction(speech: list[Tensor], texts: list[Tensor]) -> Race:
+    ours, stock = (model.eval() for model in _synthesisers(speech[0].device))
     xvectors = torch.randn(len(speech), 512, device=speech[0].device)
     batch = *padded(texts, speech[0].device), *padded(speech, speech[0].device), xvectors
 
@@ -127,19 +180,8 @@ def _reconstruction(speech: list[Tensor], texts: list[Tensor]) -> tuple[float, f
     return _race(lambda: ours.reconstruct(*batch)[0], one_by_one, xvectors.is_cuda, 1e-3)
 
 
-def _race(
-    ours: Callable[[], Any], peer: Callable[[], Any], on_gpu: bool, tolerance: float
-) -> tuple[float, float]:
-    """The seconds that each takes, if they agree."""
-    seconds, results = [], []
-    for work in (ours, peer):
-        if on_gpu:  # the first call loads kernels
-            work()
-            torch.cuda.synchronize()
-        started = time.perf_counter()
-        results.append(work())
-        if on_gpu:
-            torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - started)
-    torch.testing.assert_close(results[0], results[1], atol=tolerance, rtol=1e-3)
-    return seconds[0], seconds[1]
+def _race(ours: Callable[[], Any], peer: Callable[[], Any], on_gpu: bool, tolerance: float) -> Race:
+    """Each one's measures, if they agree."""
+    mine, theirs = map(measure_on_gpu if on_gpu else measure, (ours, peer))
+    torch.testing.assert_close(mine.result, theirs.result, atol=tolerance, rtol=1e-3)
+    return mine, theirs, ""

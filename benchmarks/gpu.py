@@ -1,6 +1,7 @@
 """On a GPU: the objective against plain PyTorch, and its share of a training step."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -8,8 +9,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks import attention
+from benchmarks.comparison import Comparison
 from benchmarks.language import make_language
-from benchmarks.report import Comparison, median_seconds
+from benchmarks.measure import measure_on_gpu
 from espnet_ext.config import read_yaml, require
 from espnet_ext.lfmmi import Graph, log_likelihood
 from espnet_ext.lfmmi.engines import native
@@ -34,15 +36,6 @@ def compare() -> Iterator[Comparison]:
     yield from attention.compare("cuda")
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    def finished() -> None:
-        work()
-        torch.cuda.synchronize()
-
-    median_seconds(finished, 3)
-    return median_seconds(finished, 11)
-
-
 def _against_pytorch(size: str, graph: Graph, remark: str) -> Comparison:
     scores, lengths = torch.randn(_BATCH, _FRAMES, graph.num_pdfs), [_FRAMES] * _BATCH
     on_gpu, plain = scores.cuda(), _plain_pytorch(graph)
@@ -56,8 +49,9 @@ def _against_pytorch(size: str, graph: Graph, remark: str) -> Comparison:
 
     for other in (gradient(ours, scores), gradient(plain, on_gpu).cpu()):
         torch.testing.assert_close(gradient(ours, on_gpu).cpu(), other, atol=1e-4, rtol=0)
-    times = _seconds(lambda: gradient(ours, on_gpu)), _seconds(lambda: gradient(plain, on_gpu))
-    return Comparison(f"gpu/{size}", "plain PyTorch", *times, f"{len(graph.pdf)} arcs. {remark}")
+    mine, theirs = (measure_on_gpu(partial(gradient, each, on_gpu)) for each in (ours, plain))
+    remark = f"{len(graph.pdf)} arcs. {remark}"
+    return Comparison(f"gpu/{size}", "plain PyTorch", mine, theirs, remark)
 
 
 def _plain_pytorch(graph: Graph) -> Callable[[Tensor], Tensor]:
@@ -99,11 +93,9 @@ def _share_of_step(den_graph: Graph, numerators: list[Graph]) -> str:
 
     rows = torch.randn(_BATCH * _FRAMES, den_graph.num_pdfs).cuda()
     scores = Scores(rows, lengths.cumsum(0) - lengths, lengths)
-    numerator = _seconds(lambda: native.own_graphs(graphs, scores))
-    denominator, whole = (
-        _seconds(lambda: native.shared_graph(den_graph, scores, 0.1)),
-        _seconds(step),
-    )
+    numerator = measure_on_gpu(lambda: native.own_graphs(graphs, scores)).seconds
+    denominator = measure_on_gpu(lambda: native.shared_graph(den_graph, scores, 0.1)).seconds
+    whole = measure_on_gpu(step).seconds
     return (
         f"Numerator ({1e3 * numerator:.1f} ms) and denominator ({1e3 * denominator:.1f} ms) are "
         f"{(numerator + denominator) / whole:.0%} of a step of the paper's network "

@@ -1,7 +1,6 @@
 """One of our acoustic networks as a Kaldi nnet3 model, with the same layers and weights."""
 
 import re
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from benchmarks.peers import kaldi
 from espnet_ext.config import require
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.relu_norm import BYPASS_SCALE
-
-
-def kaldi(*command: object) -> str:
-    run = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-    require(run.returncode == 0, f"{command[0]} failed: {run.stderr[-2000:]}")
-    return run.stdout
 
 
 def write_transition_model(num_pdfs: int, path: Path) -> None:
@@ -76,7 +70,7 @@ class Nnet3:
 
     def write(self, path: Path) -> None:
         path.with_suffix(".config").write_text("\n".join(self._lines) + "\n")
-        text = kaldi("nnet3-init", "--binary=false", path.with_suffix(".config"), "-")
+        text = kaldi("nnet3-init", "--binary=false", path.with_suffix(".config"), "-").result
         preamble, *components = text.split("<ComponentName> ")
         for index, component in enumerate(components):
             for token, value in self._values[component.split()[0]].items():

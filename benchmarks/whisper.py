@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.report import Comparison, median_seconds
+from benchmarks.comparison import Comparison
+from benchmarks.measure import measure
 from espnet_ext import Recognizer
 from espnet_ext.config import require
 from espnet_ext.data.audio import read_audio
@@ -31,6 +32,6 @@ def compare() -> Iterator[Comparison]:
     whisper = Whisper(exp / peer["model"], "en")
     ours(audio[:1]), whisper(audio[:1])
     for own in (audio[1:2], audio):
-        mine, theirs = (median_seconds(partial(each, own), 1) for each in (ours, whisper))
-        remark = f"{sum(map(len, own)) / SAMPLE_RATE:.0f} s of speech"
+        mine, theirs = (measure(partial(each, own)) for each in (ours, whisper))
+        remark = f"{sum(map(len, own)) / SAMPLE_RATE:.0f} s of speech, by {best['system']}"
         yield Comparison(f"whisper/{len(own)}", "Whisper", mine, theirs, remark)

@@ -10,15 +10,14 @@ from pathlib import Path
 import editdistance
 import numpy as np
 import torch
-import transformers
 from num2words import num2words
 
-from espnet_ext.config import require
 from espnet_ext.data.manifests import cut_audio, read_cuts
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError, unknown_name
-from espnet_ext.features.hub_models import SAMPLE_RATE, fastest_dtype, read_pretrained
+from espnet_ext.features.hub_models import SAMPLE_RATE, read_whisper, whisper_languages
 from espnet_ext.features.pauses import split_audio
+from espnet_ext.features.precision import fastest_dtype
 from espnet_ext.files import write_json
 from espnet_ext.progress import with_progress
 from espnet_ext.text.style import Style
@@ -33,19 +32,11 @@ class Whisper:
     """Greedy, and in batches. Without a `language`, it guesses one for each utterance."""
 
     def __init__(self, folder: Path, language: str | None, device: str = "cpu") -> None:
-        config = read_pretrained(transformers.AutoConfig, folder)
-        require(config.model_type == "whisper", f"{folder} is {config.model_type}, not Whisper")
-        self._processor = read_pretrained(transformers.WhisperProcessor, folder)
-        self._model = read_pretrained(
-            transformers.WhisperForConditionalGeneration,
-            folder,
-            dtype=fastest_dtype(device),
-            attn_implementation="sdpa",
-        ).to(device)
-        settings = self._model.generation_config
-        self._codes = {n: name[2:-2] for name, n in getattr(settings, "lang_to_id", {}).items()}
-        if language and language not in (known := self._codes.values() or ["en"]):
-            raise InputError(unknown_name("--whisper-language", language, known))
+        self._model, self._processor = read_whisper(folder, fastest_dtype(device))
+        tokens = whisper_languages(
+            self._model.to(device).generation_config, language, "--whisper-language"
+        )
+        self._codes = {token: code for code, token in tokens.items()}
         self._language = language
         self._task = {"language": language, "task": "transcribe"} if self._codes else {}
 

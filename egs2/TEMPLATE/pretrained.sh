@@ -37,7 +37,8 @@ declare_pretrained() {
         return 0
     fi
     [[ $pretrained == "$whisper" ]] || declare_model download.encoder "$pretrained" encoder
-    step cut_encoder "$train_cmd" espnet-ext step cut-encoder "in:$model_dir" "out:$work_dir/encoder" \
+    pretrained_dir=$model_dir
+    step cut_encoder "$train_cmd" espnet-ext step cut-encoder "in:$pretrained_dir" "out:$work_dir/encoder" \
         ${pretrained_layers:+--layers "$pretrained_layers"} --tuned-layers "$tuned_layers"
     features_config=$work_dir/encoder/features.json
     encoder_files=("in:$work_dir/encoder/encoder.safetensors")

@@ -26,5 +26,6 @@ def scorer_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """An LF-MMI network with its graph, and the dumped corpus that it scores."""
     for name in ("--network", "--graph", "--dump"):
         command = click.option(name, type=FOLDER, required=True)(command)
-    command = click.option("--ivectors", type=FOLDER)(command)
-    return click.option("--corpus", required=True)(command)
+    for name in ("--ivectors", "--rescorer"):
+        command = click.option(name, type=FOLDER)(command)
+    return click.option("--corpus", required=True)(device_option(command))

@@ -60,8 +60,8 @@ class SpectralAugment(AbsSpecAug):
         batch, frames, size = speech.shape
         bins = self.num_bins or size
         valid = torch.arange(frames, device=speech.device) < lengths[:, None]
-        valid = valid[:, :, None, None]
-        maps = speech.reshape(batch, frames, -1, bins).where(valid, 0.0)
+        maps = speech.view(batch, frames, -1, bins)
+        maps[~valid] = 0
         if self.warp:
             factors = speech.new_empty(batch).uniform_(*self.warp)
             warps = warp_matrices(factors, bins, self.sample_rate)
@@ -72,8 +72,11 @@ class SpectralAugment(AbsSpecAug):
         # Rounded at random, so that short utterances get their share.
         counts = lengths * self.time_masks_per_frame + torch.rand(batch, device=speech.device)
         in_time = _masks(lengths, frames, counts.long(), self.time_width)
-        masked = (in_time[:, :, None, None] | in_freq[:, None, None, :]) & valid
-        return torch.where(masked, mean, maps).view(batch, frames, size), lengths
+        if self.freq_masks:
+            maps = maps.lerp(mean, (in_freq[:, None] & valid[..., None])[:, :, None].to(maps))
+        utterances, times = in_time.nonzero(as_tuple=True)
+        maps[utterances, times] = mean[utterances, 0]
+        return maps.view(batch, frames, size), lengths
 
 
 def _at_tempo(speech: Tensor, lengths: Tensor, factors: Tensor) -> tuple[Tensor, Tensor]:

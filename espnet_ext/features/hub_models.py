@@ -5,11 +5,15 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
+from espnet_ext.config import require
 from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.features.precision import fastest_dtype
 
 SAMPLE_RATE = 16000
 KINDS = ("whisper", "wav2vec2", "hubert", "data2vec-audio", "wavlm")
@@ -26,19 +30,51 @@ def read_pretrained(loader: Any, folder: Path, **options: Any) -> Any:
         raise InputError(f"{folder} is no pretrained speech model: {error}") from None
 
 
+def read_whisper(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
+    """The model and its processor."""
+    kind = read_pretrained(transformers.AutoConfig, folder).model_type
+    require(kind == "whisper", f"{folder} is {kind}, not Whisper")
+    model = read_pretrained(
+        transformers.WhisperForConditionalGeneration,
+        folder,
+        dtype=dtype,
+        attn_implementation="sdpa",
+    )
+    return model, read_pretrained(transformers.WhisperProcessor, folder)
+
+
+def whisper_languages(generation: Any, wanted: str | None, option: str) -> dict[str, int]:
+    """Each language's token, if `wanted` is among them. A model of English alone has none."""
+    tokens = {name[2:-2]: n for name, n in getattr(generation, "lang_to_id", {}).items()}
+    if wanted and wanted not in (known := tokens or ["en"]):
+        raise InputError(unknown_name(f"language for {option}", wanted, known))
+    return tokens
+
+
+def hub_config(settings: dict[str, Any]) -> Any:
+    # A config could name a kernel on the hub as its "implementation", which would be run.
+    plain = {key: value for key, value in settings.items() if "implementation" not in key}
+    return transformers.AutoConfig.for_model(**plain)
+
+
 def known_kind(kind: Any) -> str:
     if kind not in KINDS:
         raise InputError(unknown_name("kind of speech encoder", kind, KINDS))
     return kind
 
 
-def fastest_dtype(device: str) -> torch.dtype:
-    """bfloat16 where the hardware multiplies it. Elsewhere it is emulated, and slower."""
-    if device == "cpu":
-        is_native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    else:
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if is_native else torch.float32
+def for_inference(network: Any, weights: Path, device: str) -> Any:
+    """Fill a network that was built on the meta device. Run it under `mixed_precision`."""
+    try:
+        network.load_state_dict(load_file(weights), assign=True)
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise InputError(f"{weights} is missing or damaged: {error}") from None
+    for module in network.modules():  # autocast would convert them again for each utterance
+        if isinstance(module, nn.Linear):
+            module.to(fastest_dtype(device))
+        elif not any(module.children()):
+            module.float()
+    return network.to(device).eval()
 
 
 class LowerLayers(nn.Module):
@@ -51,9 +87,7 @@ class LowerLayers(nn.Module):
         depth: dict[str, Any] = {
             "encoder_layers" if self._is_whisper else "num_hidden_layers": count
         }
-        # A config could name a kernel on the hub as its "implementation", which would be run.
-        plain = {key: value for key, value in config.items() if "implementation" not in key}
-        settings = transformers.AutoConfig.for_model(**plain | depth)
+        settings = hub_config(config | depth)
         self.model: Any
         if self._is_whisper:
             self.model = WhisperEncoder._from_config(settings)

@@ -8,18 +8,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
 from espnet_ext.data.audio import resample
-from espnet_ext.errors import InputError
 from espnet_ext.features.pauses import quietest_cuts, split_audio
+from espnet_ext.features.precision import mixed_precision
 
 FROZEN_FILE, TUNED_FILE = "encoder.safetensors", "tuned_layers.safetensors"
 _HOP, _WINDOW = 320, 400  # samples, in every encoder that we read
 _MAX_PIECE_SECONDS = 15  # attention's cost grows with the square
+MAX_PIECE_FRAMES = 50 * _MAX_PIECE_SECONDS
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,8 @@ class PretrainedFeatures:
         times = torch.arange(round(count * pitch_factor)) / pitch_factor
         return torch.cat(pieces)[times.long().clamp(max=count - 1)].numpy()
 
-    def pieces(self, frames: Tensor, longest: int) -> list[Tensor]:
+    @staticmethod
+    def pieces(frames: Tensor, longest: int) -> list[Tensor]:
         """These frames have no loudness, but they change least in a pause."""
         change = frames.diff(dim=0, prepend=frames[:1]).norm(dim=1)
         return list(frames.tensor_split(quietest_cuts(change, longest)))
@@ -83,23 +83,15 @@ class PretrainedFeatures:
 
     @cached_property
     def _encode(self) -> Callable[[Tensor], Tensor]:
-        from espnet_ext.features.hub_models import LowerLayers, fastest_dtype  # takes seconds
+        from espnet_ext.features import hub_models  # takes seconds
 
         file, device = vars(self)["_folder"] / FROZEN_FILE, vars(self)["_device"]
         with torch.device("meta"):
-            layers = LowerLayers(self.config, self.frozen_layers, self.normalize)
-        try:
-            layers.load_state_dict(load_file(file), assign=True)
-        except (OSError, RuntimeError, SafetensorError) as error:
-            raise InputError(f"{file} is missing or damaged: {error}") from None
-        dtype = fastest_dtype(device)
-        layers.to(device).eval()
-        for module in layers.modules():  # autocast would convert them again for each utterance
-            if isinstance(module, torch.nn.Linear):
-                module.to(dtype)
+            layers = hub_models.LowerLayers(self.config, self.frozen_layers, self.normalize)
+        hub_models.for_inference(layers, file, device)
 
         def encode(samples: Tensor) -> Tensor:
-            with torch.autocast(device, torch.bfloat16, enabled=dtype == torch.bfloat16):
+            with mixed_precision(device):
                 return layers(samples).float().cpu()
 
         return encode

@@ -1,9 +1,9 @@
-"""Decoding a corpus's test sets, with the LM weight and word penalty chosen on its dev set."""
+"""Decoding a corpus's test sets, with the weights and the word penalty chosen on its dev set."""
 
 import math
 import shutil
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,8 @@ from espnet_ext.data.archives import read_archive
 from espnet_ext.data.tables import read_transcripts, sample_keys, write_table
 from espnet_ext.files import write_json
 from espnet_ext.lfmmi.network import AcousticNetwork
-from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+from espnet_ext.lfmmi.rescoring import Rescorer, best_words
+from espnet_ext.lfmmi.search import SearchOptions
 from espnet_ext.progress import note, with_progress
 from espnet_ext.scoring.error_rates import count_errors, error_rate
 
@@ -26,13 +27,16 @@ class DecodeConfig:
     word_penalties: Sequence[float] = (0.0, 1.0, 2.0)
     beam: float = 15.0
     max_active: int = 7000
+    nbest: int = 40
+    rescore_weights: Sequence[float] = (0.5, 1.0, 1.5)
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "lm_weights and word_penalties cannot be empty")
+        require(min(self.rescore_weights, default=0) >= 0, "rescore_weights cannot be negative")
 
     def candidates(self) -> list[SearchOptions]:
         return [
-            SearchOptions(weight, penalty, self.beam, self.max_active)
+            SearchOptions(weight, penalty, self.beam, self.max_active, self.nbest)
             for penalty in self.word_penalties
             for weight in self.lm_weights
         ]
@@ -48,38 +52,66 @@ class CorpusScorer:
     ivectors: Path | None
 
     def __call__(self, part: str, keys: Sequence[str]) -> Iterator[np.ndarray]:
-        features = read_archive(self.dump / part / "feats.scp")
+        features = self.features(part)
         ivectors = read_archive(self.ivectors / part / "ivectors.scp") if self.ivectors else {}
         return self.network.scores(((features[k], ivectors.get(k)) for k in keys), self.corpus)
 
+    def features(self, part: str) -> Mapping[str, np.ndarray]:
+        return read_archive(self.dump / part / "feats.scp")
+
+    def decode(
+        self, part: str, keys: Sequence[str], search: Rescorer, options: SearchOptions
+    ) -> Iterator[tuple[np.ndarray, list[str]]]:
+        """The scores and the words of each."""
+        features = self.features(part)
+        for key, scores in zip(keys, with_progress(self(part, keys), len(keys)), strict=True):
+            yield scores, search(features[key], scores, options)
+
 
 def decode_corpus(
-    scorer: CorpusScorer, data: Path, graph: Path, config: DecodeConfig, engine: str, output: Path
+    scorer: CorpusScorer, search: Rescorer, data: Path, config: DecodeConfig, output: Path
 ) -> None:
     """Write <test set>/text, search.json with the chosen options, and dev_wer.json."""
     shutil.rmtree(output, ignore_errors=True)
-    decoder = WordDecoder(graph, engine)
-    trials = _try_on_dev(scorer, data, decoder, config.candidates())
-    # Ties are common on a small dev set; they go to the options nearest the trained scale.
-    best = min(trials, key=lambda o: (trials[o], abs(math.log(o.lm_weight)), abs(o.word_penalty)))
+    trials = _try_on_dev(scorer, search, read_transcripts(data / "dev/text"), config)
+    best = _best(trials)
     write_json(output / "dev_wer.json", [asdict(o) | {"wer": wer} for o, wer in trials.items()])
     write_json(output / "search.json", asdict(best) | {"dev_wer": trials[best]})
-    note(f"dev WER {trials[best]:.1f}% at LM weight {best.lm_weight}, penalty {best.word_penalty}")
+    note(
+        f"dev WER {trials[best]:.1f}% at LM weight {best.lm_weight}, penalty {best.word_penalty}"
+        + f", rescoring weight {best.rescore_weight}" * search.has_judge
+    )
     for part in sorted(data.glob("test*")):
         keys = list(read_transcripts(part / "text"))
-        texts = (" ".join(decoder(scores, best)) for scores in scorer(part.name, keys))
-        hypotheses = dict(zip(keys, with_progress(texts, len(keys)), strict=True))
-        write_table(output / part.name / "text", hypotheses)
+        texts = (" ".join(words) for _, words in scorer.decode(part.name, keys, search, best))
+        write_table(output / part.name / "text", dict(zip(keys, texts, strict=True)))
 
 
 def _try_on_dev(
-    scorer: CorpusScorer, data: Path, decoder: WordDecoder, candidates: list[SearchOptions]
+    scorer: CorpusScorer, search: Rescorer, transcripts: dict[str, list[str]], config: DecodeConfig
 ) -> dict[SearchOptions, float]:
-    transcripts = read_transcripts(data / "dev" / "text")
+    """Rescoring is slow, so it is tried only on the lists of the best plain search."""
     keys = sample_keys(transcripts, _MAX_TUNING_UTTERANCES)
     references, scores = [transcripts[key] for key in keys], list(scorer("dev", keys))
-    trials = {}
-    for options in with_progress(candidates, len(candidates)):
-        hypotheses = [decoder(each, options) for each in scores]
-        trials[options] = error_rate(count_errors(references, hypotheses)) or 0.0
+
+    def wer(hypotheses: list[list[str]]) -> float:
+        return error_rate(count_errors(references, hypotheses)) or 0.0
+
+    candidates = config.candidates()
+    trials = {
+        options: wer([search.decoder(each, options) for each in scores])
+        for options in with_progress(candidates, len(candidates))
+    }
+    if search.has_judge:
+        plain, features = _best(trials), scorer.features("dev")
+        inputs = with_progress(zip(keys, scores, strict=True), len(keys))
+        lists = [search.candidates(features[key], own, plain) for key, own in inputs]
+        for weight in config.rescore_weights:
+            found = [best_words(each, weight) for each in lists]
+            trials[replace(plain, rescore_weight=weight)] = wer(found)
     return trials
+
+
+def _best(trials: dict[SearchOptions, float]) -> SearchOptions:
+    """Ties are common on a small dev set; they go to the options nearest the trained scale."""
+    return min(trials, key=lambda o: (trials[o], abs(math.log(o.lm_weight)), abs(o.word_penalty)))

@@ -12,6 +12,7 @@ from espnet_ext.config import build
 from espnet_ext.files import read_json, write_json
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.nets.packing import Packing, take
+from espnet_ext.nets.products import Linear
 from espnet_ext.nets.tuned_layers import TunedLayers
 from espnet_ext.nets.weights import load_weights, save_weights
 
@@ -58,11 +59,11 @@ class Head(nn.Module):
     ) -> None:
         super().__init__()
         sizes = [input_size] + [width] * tdnn_layers
-        self.tdnns = nn.ModuleList(nn.Linear(3 * size, width) for size in sizes[:-1])
-        self.dense = nn.Linear(sizes[-1], width)
+        self.tdnns = nn.ModuleList(Linear(3 * size, width) for size in sizes[:-1])
+        self.dense = Linear(sizes[-1], width)
         self.norm = nn.LayerNorm(width, elementwise_affine=False)
-        self.output = nn.Linear(width, num_pdfs)
-        self.xent_output = nn.Linear(width, num_pdfs)
+        self.output = Linear(width, num_pdfs)
+        self.xent_output = Linear(width, num_pdfs)
         for parameter in (*self.output.parameters(), *self.xent_output.parameters()):
             nn.init.zeros_(parameter)  # a flat start: all alignments are equally likely
 
@@ -101,7 +102,7 @@ class AcousticNetwork(nn.Module):
     def encode(self, frames: Tensor, packing: Packing) -> tuple[Tensor, Packing]:
         """The shared layers, on packed frames."""
         if self.preencoder:
-            frames = packing.pack(self.preencoder(packing.pad(frames), packing.lengths)[0])
+            frames = self.preencoder(frames, packing)
         return self.encoder.encode_packed(frames, packing)
 
     def scores(self, utterances: Iterable[Input], corpus: str) -> Iterator[np.ndarray]:

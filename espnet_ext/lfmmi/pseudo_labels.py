@@ -11,20 +11,25 @@ from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.lfmmi.align import Aligner
 from espnet_ext.lfmmi.decode import CorpusScorer
 from espnet_ext.lfmmi.frame_rate import frame_seconds
-from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
-from espnet_ext.progress import note, with_progress
+from espnet_ext.lfmmi.rescoring import Rescorer
+from espnet_ext.lfmmi.search import SearchOptions
+from espnet_ext.progress import note
 
 
 def write_pseudo_labels(
-    scorer: CorpusScorer, graph: Path, options: SearchOptions, share: float, output: Path
+    scorer: CorpusScorer,
+    search: Rescorer,
+    graph: Path,
+    options: SearchOptions,
+    share: float,
+    output: Path,
 ) -> None:
     """Keep the `share` of utterances whose words have the highest mean confidence."""
     keys = list(read_table(scorer.dump / "unlabelled/speech_shape"))
     seconds = frame_seconds(read_features(SpectralFeatures, scorer.dump))
-    decoder, aligner = WordDecoder(graph), Aligner.of(graph, seconds)
-    texts, confidences = {}, {}
-    for key, scores in zip(keys, with_progress(scorer("unlabelled", keys), len(keys)), strict=True):
-        if spans := aligner.times_of_decoded(scores, decoder(scores, options)):
+    aligner, texts, confidences = Aligner.of(graph, seconds), {}, {}
+    for key, found in zip(keys, scorer.decode("unlabelled", keys, search, options), strict=True):
+        if spans := aligner.times_of_decoded(*found):
             texts[key] = " ".join(span.label for span in spans)
             confidences[key] = fmean(span.confidence for span in spans)
     require(bool(texts), "the network hears no word in the unlabelled speech")

@@ -1,5 +1,6 @@
 """An LF-MMI model folder as a function from samples to words, or to their times."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.lfmmi.align import Aligner, Alignment
 from espnet_ext.lfmmi.frame_rate import frame_seconds
 from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.rescoring import Rescorer
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 
 
@@ -28,24 +30,32 @@ class LfmmiTranscriber:
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
         self._search = build(SearchOptions, manifest["search"], folder)
-        self._decoder = WordDecoder(folder, engine)
+        self._graph, self._device = WordDecoder(folder, engine), device
         self.sample_rate = self._features.sample_rate
 
     def words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[str]]:
-        return (self._decoder(scores, self._search) for scores in self._scores(recordings))
+        return (self._decoder(*each, self._search) for each in self._scored(recordings))
 
     def spans(self, recordings: Sequence[np.ndarray]) -> Iterator[list[Span]]:
-        for scores in self._scores(recordings):
-            yield self._aligner.times_of_decoded(scores, self._decoder(scores, self._search))
+        for frames, scores in self._scored(recordings):
+            yield self._aligner.times_of_decoded(
+                scores, self._decoder(frames, scores, self._search)
+            )
 
     def align(self, samples: np.ndarray, words: list[str]) -> Alignment:
-        return self._aligner(next(self._scores([samples])), words)
+        return self._aligner(next(self._scored([samples]))[1], words)
+
+    @cached_property
+    def _decoder(self) -> Rescorer:
+        whisper = self._folder if self._search.rescore_weight else None
+        return Rescorer(self._graph, whisper, self._device)
 
     @cached_property
     def _aligner(self) -> Aligner:
         return Aligner.of(self._folder, frame_seconds(self._features), self._extra_lexicon)
 
-    def _scores(self, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
-        features = map(self._features, recordings)
+    def _scored(self, recordings: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The features and the scores of each."""
+        features, again = itertools.tee(map(self._features, recordings))
         inputs = ((each, self._ivectors([each]) if self._ivectors else None) for each in features)
-        return self._network.scores(inputs, self._corpus)
+        return zip(again, self._network.scores(inputs, self._corpus), strict=True)

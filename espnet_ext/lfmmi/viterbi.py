@@ -28,36 +28,54 @@ class _Tokens(NamedTuple):
     states: np.ndarray
 
 
+class TokenPassing:
+    """`costs` are (T, P) negated scores, and `penalty` is added for each output label."""
+
+    def __init__(
+        self, graph: SearchGraph, costs: np.ndarray, penalty: float, beam: float, max_active: int
+    ) -> None:
+        require(costs.shape[1] >= graph.num_pdfs, "the graph has more pdfs than the network")
+        self.graph, self.frames = graph, np.ascontiguousarray(costs, np.float32)
+        self._settings = np.float32(penalty), np.float32(beam), max_active
+        size = len(graph.final)
+        self._tokens = [  # of even frames, and of odd ones
+            _Tokens(np.full(size, np.inf, np.float32), *np.zeros((2, size), np.int32))
+            for _ in range(2)
+        ]
+        self._tokens[0].cost[graph.start], self._tokens[0].states[0] = 0, graph.start
+        self._history = np.zeros((_FIRST_HISTORY_ROWS, 3), np.int32)  # previous row, label, frame
+        self._progress = np.array([0, 1, 1])  # frames done, tokens, history rows
+
+    def advance(self, end: int) -> np.ndarray:
+        """Go on until `end` frames are read. The states that have a token, until the next call."""
+        progress, inputs = self._progress, (self.graph, self.frames[:end], *self._settings)
+        # The kernel returns when the history may fill up, and goes on once there is room.
+        while needed := _search(*inputs, *self._tokens, self._history, progress):
+            self._history, progress[2] = _pruned(
+                self._history, progress[2], self._tokens[progress[0] % 2], progress[1], needed
+            )
+        return self._tokens[progress[0] % 2].states[: progress[1]]
+
+    def best_path(self) -> BestPath:
+        states = self.advance(len(self.frames))
+        if not len(states):
+            return BestPath([], [], False)
+        last, history = self._tokens[len(self.frames) % 2], self._history
+        totals = last.cost[states] + self.graph.final[states]
+        is_complete = bool(totals.min() < np.inf)
+        row = last.link[states[(totals if is_complete else last.cost[states]).argmin()]]
+        rows = []
+        while row:
+            rows.append(row)
+            row = history[row, 0]
+        _, labels, frames = history[rows[::-1]].T.tolist()
+        return BestPath(labels, frames, is_complete)
+
+
 def best_path(
     graph: SearchGraph, costs: np.ndarray, penalty: float, beam: float, max_active: int
 ) -> BestPath:
-    """`costs` are (T, P) negated scores, and `penalty` is added for each output label."""
-    require(costs.shape[1] >= graph.num_pdfs, "the graph has more pdfs than the network")
-    size = len(graph.final)
-    before, after = (
-        _Tokens(np.full(size, np.inf, np.float32), *np.zeros((2, size), np.int32)) for _ in range(2)
-    )
-    history = np.zeros((_FIRST_HISTORY_ROWS, 3), np.int32)  # previous row, label, frame
-    frames = np.ascontiguousarray(costs, np.float32)
-    settings = np.float32(penalty), np.float32(beam), max_active
-    progress = np.array([0, 1, 1])  # frames done, tokens, history rows
-    before.cost[graph.start], before.states[0] = 0, graph.start
-    # The kernel returns when the history may fill up, and goes on once there is room.
-    while needed := _search(graph, frames, *settings, before, after, history, progress):
-        current = after if progress[0] % 2 else before
-        history, progress[2] = _pruned(history, progress[2], current, progress[1], needed)
-    last = after if progress[0] % 2 else before
-    states = last.states[: progress[1]]
-    if not len(states):
-        return BestPath([], [], False)
-    totals = last.cost[states] + graph.final[states]
-    is_complete = bool(totals.min() < np.inf)
-    row = last.link[states[(totals if is_complete else last.cost[states]).argmin()]]
-    rows = []
-    while row:
-        rows.append(row)
-        row = history[row, 0]
-    return BestPath(history[rows[::-1], 1].tolist(), history[rows[::-1], 2].tolist(), is_complete)
+    return TokenPassing(graph, costs, penalty, beam, max_active).best_path()
 
 
 def _pruned(

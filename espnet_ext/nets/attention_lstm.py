@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from espnet_ext.nets.packing import valid_mask
+from espnet_ext.nets.products import linear
 from espnet_ext.nets.step_product import StepProduct
 
 _SHARPNESS = 2.0  # ESPnet scales the energies by this
@@ -35,7 +36,7 @@ class Attention:
         # tanh(x) = 2 sigmoid(2x) - 1, which is far faster, and constants cancel in the softmax.
         # So does the vector's bias. It stays in the graph, as DDP wants every weight to.
         self._vector = 2 * _SHARPNESS * module.gvec.weight[0] + 0 * module.gvec.bias
-        self._keys = 2 * module.mlp_enc(memory)[:, None]
+        self._keys = 2 * linear(memory, module.mlp_enc.weight, module.mlp_enc.bias)[:, None]
         self._query = StepProduct(2 * module.mlp_dec.weight.T, steps)
         self._context = StepProduct(memory, steps)
         self._location = None
@@ -99,7 +100,7 @@ class AttentionLstm:
 
     def input_gates(self, inputs: Tensor) -> Tensor:
         """(..., I) -> (..., 4H). With teacher forcing, one product serves all steps."""
-        return functional.linear(inputs, self._of_input, self._biases[0])
+        return linear(inputs, self._of_input, self._biases[0])
 
     def step(self, state: State, input_gates: Tensor) -> State:
         context, weights = self.attention(self._dropped(state.hidden[0]), state.weights)

@@ -8,12 +8,12 @@ import torch
 from espnet2.asr.decoder.abs_decoder import AbsDecoder
 from espnet2.asr.encoder.abs_encoder import AbsEncoder
 from torch import Tensor, nn
-from torch.nn import functional
 
 from espnet_ext.config import require
 from espnet_ext.nets.attention_lstm import Attention, State, lstm_cell
 from espnet_ext.nets.blstm import run_blstm
 from espnet_ext.nets.packing import valid_mask
+from espnet_ext.nets.products import Linear, linear
 from espnet_ext.nets.step_product import StepProduct
 
 
@@ -41,7 +41,7 @@ class BerardEncoder(AbsEncoder):
         )
         require(0 <= dropout < 1, "dropout must be from 0 to 1")
         sizes, channels = [input_size, *dense_sizes], [1, *conv_channels]
-        self.dense = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.dense = nn.ModuleList(Linear(*pair) for pair in pairwise(sizes))
         self.convs = nn.ModuleList(nn.Conv2d(*pair, 3, 2, 1) for pair in pairwise(channels))
         flat = channels[-1] * -(-sizes[-1] // 2 ** len(conv_channels))
         self.lstms = nn.ModuleList(
@@ -76,12 +76,12 @@ class _AttentionWeights(nn.Module):
 
     def __init__(self, memory_size: int, query_size: int, size: int, reach: int | None) -> None:
         super().__init__()
-        self.mlp_enc = nn.Linear(memory_size, size)
-        self.mlp_dec = nn.Linear(query_size, size, bias=False)
-        self.gvec = nn.Linear(size, 1)
+        self.mlp_enc = Linear(memory_size, size)
+        self.mlp_dec = Linear(query_size, size, bias=False)
+        self.gvec = Linear(size, 1)
         if reach is not None:
             self.loc_conv = nn.Conv1d(1, 10, 2 * reach + 1, bias=False)
-            self.mlp_att = nn.Linear(10, size, bias=False)
+            self.mlp_att = Linear(10, size, bias=False)
 
 
 class BerardDecoder(AbsDecoder):
@@ -114,13 +114,13 @@ class BerardDecoder(AbsDecoder):
         require(0 <= dropout < 1, "dropout must be from 0 to 1")
         memory, reach = encoder_output_size, location_reach if attention == "location" else None
         self.embed = nn.Embedding(vocab_size, embed_size)
-        self.bridge = nn.Identity() if memory == hidden_size else nn.Linear(memory, hidden_size)
+        self.bridge = nn.Identity() if memory == hidden_size else Linear(memory, hidden_size)
         self.cells = nn.ModuleList(
             nn.LSTMCell(size, hidden_size) for size in [embed_size, *[memory] * (num_layers - 1)]
         )
         self.attention = _AttentionWeights(memory, hidden_size, attention_size, reach)
-        self.deep_output = nn.Linear(hidden_size + memory + embed_size, output_size)
-        self.output = nn.Linear(output_size, vocab_size)
+        self.deep_output = Linear(hidden_size + memory + embed_size, output_size)
+        self.output = Linear(output_size, vocab_size)
         self.dropout = nn.Dropout(dropout)
 
     def forward(
@@ -170,7 +170,7 @@ class BerardRecurrence:
         return State([hidden], [torch.zeros_like(hidden)], mean, weights)
 
     def input_gates(self, embedded: Tensor) -> Tensor:
-        return functional.linear(embedded, self._decoder.cells[0].weight_ih, self._biases[0])
+        return linear(embedded, self._decoder.cells[0].weight_ih, self._biases[0])
 
     def step(self, state: State, input_gates: Tensor) -> State:
         gates = self._products[0](state.hidden[0])

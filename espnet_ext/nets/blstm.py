@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from espnet_ext.config import require
 from espnet_ext.nets.packing import take, valid_mask
+from espnet_ext.nets.products import linear
 
 
 def run_blstm(lstm: nn.LSTM, frames: Tensor, lengths: Tensor) -> Tensor:
@@ -73,7 +74,8 @@ class BlstmEncoder(RNNEncoder):
             if index:
                 frames = functional.dropout(frames, self.dropout, self.training).tanh()
             frames = run_blstm(getattr(layers, f"birnn{index}"), frames.contiguous(), ilens)
-            frames = getattr(layers, f"bt{index}")(frames[::step])
+            projection = getattr(layers, f"bt{index}")
+            frames = linear(frames[::step], projection.weight, projection.bias)
             ilens = (ilens + step - 1) // step
         valid = valid_mask(ilens, len(frames))[..., None]
         return frames.transpose(0, 1).where(valid, 0.0).contiguous(), ilens, None

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import torch
 from espnet2.asr.encoder.abs_encoder import AbsEncoder
 from torch import Tensor, nn
-from torch.nn import functional
 
 from espnet_ext.config import require
 from espnet_ext.nets import SUBSAMPLING
+from espnet_ext.nets.dropout import dropout
 from espnet_ext.nets.packing import Packing, take
+from espnet_ext.nets.products import Linear
 from espnet_ext.nets.relu_norm import ReluNorm
 from espnet_ext.nets.tdnnf import TdnnfLayer
 from espnet_ext.nets.tuned_layers import evened_out
@@ -76,13 +77,13 @@ class CnnTdnnfEncoder(AbsEncoder):
             require(0 <= rate <= 0.5, "dropout must be from 0 to 0.5")
         self.subsampling, self.input_dropout = SUBSAMPLING if cnn_channels else 1, input_dropout
         self.input_norm = nn.BatchNorm1d(self.spectral_size, affine=False)
-        self.ivector_map = nn.Linear(ivector_size, ivector_maps * height) if ivector_size else None
+        self.ivector_map = Linear(ivector_size, ivector_maps * height) if ivector_size else None
         channels = self.spectral_size // height + (ivector_maps if ivector_size else 0)
         self.convs = nn.ModuleList()
         for out_channels, stride in zip(cnn_channels, cnn_height_strides, strict=True):
             self.convs.append(_ConvLayer(channels, out_channels, stride))
             channels, height = out_channels, -(-height // stride)
-        self.project = nn.Linear(channels * height, width)
+        self.project = Linear(channels * height, width)
         self.project_norm = ReluNorm(width)
         self.tdnnfs = nn.ModuleList(
             TdnnfLayer(width, bottleneck, stride, dropout) for stride in tdnnf_strides
@@ -117,7 +118,8 @@ class CnnTdnnfEncoder(AbsEncoder):
     def _input_maps(self, frames: Tensor) -> Tensor:
         columns = frames[:, : self.spectral_size].contiguous()
         columns = self.input_norm(columns if self.convs else evened_out(columns))
-        columns = functional.dropout(columns, self.input_dropout, self.training)
+        if self.training and self.input_dropout:
+            columns = dropout(columns, self.input_dropout)
         if self.ivector_map is not None:
             columns = torch.cat([columns, self.ivector_map(frames[:, self.spectral_size :])], 1)
         return columns.unflatten(1, (-1, self.num_bins)).transpose(1, 2).contiguous()

@@ -4,10 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from espnet_ext.nets.packing import Packing, take
+from espnet_ext.nets.products import Linear, linear
 from espnet_ext.nets.relu_norm import ReluNorm
 
 
-class SemiOrthogonalLinear(nn.Linear):
+class SemiOrthogonalLinear(Linear):
     """A linear map whose rows training keeps orthogonal and of one, freely floating, length."""
 
     def __init__(self, in_features: int, out_features: int) -> None:
@@ -49,7 +50,7 @@ class TdnnfLayer(nn.Module):
         self.stride, self.dropout = stride, dropout
         taps = 2 if stride else 1
         self.reduce = SemiOrthogonalLinear(taps * width, bottleneck)
-        self.expand = nn.Linear(taps * bottleneck, width)
+        self.expand = Linear(taps * bottleneck, width)
         self.norm = ReluNorm(width)
 
     def forward(self, frames: Tensor, packing: Packing) -> Tensor:
@@ -57,7 +58,7 @@ class TdnnfLayer(nn.Module):
         if self.stride:
             # Multiply first and gather after, so that only narrow matrices are copied.
             taps = torch.cat(self.reduce.weight.chunk(2, 1))
-            past, present = (frames @ taps.T).unflatten(1, (2, -1)).unbind(1)
+            past, present = linear(frames, taps).unflatten(1, (2, -1)).unbind(1)
             narrow = take(past, packing.neighbours(-self.stride)).flatten(1) + present
             narrow = take(narrow, packing.neighbours(0, self.stride)).flatten(1)
         else:

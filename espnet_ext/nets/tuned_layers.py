@@ -1,14 +1,19 @@
 """The upper layers of a pretrained speech encoder, which train with the recogniser."""
 
+from typing import Any
+
+import torch
 from espnet2.asr.preencoder.abs_preencoder import AbsPreEncoder
 from torch import Tensor, nn
+from torch.nn import functional
 
-from espnet_ext.nets.packing import Packing, valid_mask
+from espnet_ext.features.precision import mixed_precision
+from espnet_ext.nets.packing import Packing
 
 
 def evened_out(frames: Tensor) -> Tensor:
     """Whisper makes a few frames 25 times the size of the rest, which would swamp a batch norm."""
-    return nn.functional.layer_norm(frames, frames.shape[-1:])
+    return functional.layer_norm(frames, frames.shape[-1:])
 
 
 class TunedLayers(nn.Module):
@@ -22,12 +27,28 @@ class TunedLayers(nn.Module):
             for _ in range(count)
         )
 
-    def forward(self, frames: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, T, size) -> the same."""
-        is_padding = ~valid_mask(lengths.to(frames.device).clamp(min=1), frames.shape[1])
-        for layer in self.layers:
-            frames = layer(frames, src_key_padding_mask=is_padding)
-        return frames, lengths
+    def forward(self, frames: Tensor, packing: Packing) -> Tensor:
+        """(N, size) -> the same. torch's own pass would spend most of its time on padding."""
+        lengths = packing.lengths.tolist()
+        with mixed_precision(frames.device.type):
+            for layer in self.layers:
+                frames = _through(layer, frames, lengths)
+        return frames
+
+
+def _through(layer: Any, frames: Tensor, lengths: list[int]) -> Tensor:
+    if layer.norm_first:
+        frames = frames + _attended(layer.self_attn, layer.norm1(frames), lengths)
+        return frames + layer._ff_block(layer.norm2(frames))
+    frames = layer.norm1(frames + _attended(layer.self_attn, frames, lengths))
+    return layer.norm2(frames + layer._ff_block(frames))
+
+
+def _attended(attention: nn.MultiheadAttention, frames: Tensor, lengths: list[int]) -> Tensor:
+    projected = functional.linear(frames, attention.in_proj_weight, attention.in_proj_bias)
+    heads = projected.unflatten(1, (3, 1, attention.num_heads, -1)).permute(1, 2, 3, 0, 4)
+    own = [functional.scaled_dot_product_attention(*each) for each in heads.split(lengths, 3)]
+    return attention.out_proj(torch.cat(own, 2)[0].transpose(0, 1).flatten(1))
 
 
 class PretrainedInput(AbsPreEncoder):
@@ -41,6 +62,7 @@ class PretrainedInput(AbsPreEncoder):
         return self.norm.num_features
 
     def forward(self, frames: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        frames = self.tuned(frames, lengths)[0] if self.tuned else frames
         packing = Packing(lengths.to(frames.device))
-        return packing.pad(self.norm(evened_out(packing.pack(frames)))), lengths
+        frames = packing.pack(frames)
+        frames = self.tuned(frames, packing) if self.tuned else frames
+        return packing.pad(self.norm(evened_out(frames))), lengths

@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from espnet_ext.nets.products import wide_products
+
 _POLYNOMIAL = (3.4445, -4.7750, 2.0315)
 _ADAM_RMS = 0.2  # of a typical Adam update, so that both rules share one learning rate
 
@@ -79,6 +81,7 @@ class Muon(torch.optim.Optimizer):
         torch._foreach_addcdiv_(parameters, [state["mean"] for state in states], roots, rates)
 
 
+@wide_products()
 def orthogonalize(matrices: Tensor, iterations: int) -> Tensor:
     """(B, M, N): push every singular value towards 1 by Newton-Schulz steps."""
     is_tall = matrices.shape[1] > matrices.shape[2]

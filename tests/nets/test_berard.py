@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from benchmarks.stock import legacy
+from benchmarks.peers import legacy
 from espnet_ext.nets.berard import BerardDecoder, BerardEncoder
 from espnet_ext.search.beam import BeamOptions, beam_search
 

@@ -6,7 +6,7 @@ import torch
 from espnet2.asr.ctc import CTC
 from torch.nn import functional
 
-from benchmarks.stock import legacy
+from benchmarks.peers import legacy
 from espnet_ext.attention.parts import build_decoder
 from espnet_ext.search.beam import BeamOptions, beam_search
 

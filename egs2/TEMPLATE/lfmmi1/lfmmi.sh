@@ -61,6 +61,9 @@ network_of() { [[ $1 == multitask ]] && echo "$exp/multitask/network" || echo "$
 
 begin_stage 0 "Check the set-up, download"
 declare_pretrained
+if [[ -n $rescore ]]; then
+    step cut_decoder "$train_cmd" espnet-ext step cut-decoder "in:$pretrained_dir" "$rescore" "out:$work_dir/rescorer"
+fi
 # shellcheck disable=SC2086  # train_args is a list
 step check run.pl espnet-ext step check-lfmmi --engine "$engine" --features "in:$features_config" \
     --train "in:$train_config" --overlay "in:$multitask_config" --overlay "in:$adapt_config" \
@@ -159,23 +162,24 @@ for target in "${target_list[@]}"; do
 done
 
 begin_stage 11 "Decode, and self-training"
-# scorer SYSTEM TARGET sets `flags`.
-scorer() {
-    flags=(--corpus "$2" --network "in:$(network_of "$1" "$2")" --graph "in:$work_dir/graph/$2")
-    [[ $ivectors == none ]] || flags+=(--ivectors "in:$work_dir/ivectors/$2")
+# searching NAME SYSTEM TARGET STEP INPUT OUTPUT OPTION...: on one core, unless Whisper's decoder can have a GPU.
+searching() {
+    local kind=step flags=(--corpus "$3" --network "in:$(network_of "$2" "$3")" --graph "in:$work_dir/graph/$3")
+    [[ $ivectors == none ]] || flags+=(--ivectors "in:$work_dir/ivectors/$3")
+    [[ -z $rescore ]] || flags+=(--rescorer "in:$work_dir/rescorer")
+    [[ -z $rescore || $ngpu == 0 ]] || kind=inference
+    "$kind" "$1" "$decode_cmd" espnet-ext step "${@:4:3}" "${flags[@]}" "${@:7}"
 }
 decode() {
-    scorer "$1" "$2"
-    step "decode.$1.$2" "$decode_cmd" espnet-ext step decode "in:$decode_config" "out:$exp/$1/$2/decode" \
-        "${flags[@]}" --data "in:$work_dir/data/$2" --dump "in:$work_dir/dump/$2" --engine "$engine"
+    searching "decode.$1.$2" "$1" "$2" decode "in:$decode_config" "out:$exp/$1/$2/decode" \
+        --data "in:$work_dir/data/$2" --dump "in:$work_dir/dump/$2" --engine "$engine"
 }
 decode_supervised() { [[ $1 == self_training ]] || decode "$@"; }
 for_each_result decode_supervised
 if wants self_training; then
     target=${target_list[0]} labels=$work_dir/labels/${target_list[0]}/text
-    scorer "$teacher" "$target"
-    step "label.$target" "$decode_cmd" espnet-ext step label-lfmmi "in:$exp/$teacher/$target/decode/search.json" \
-        "out:$labels" "${flags[@]}" --dump "in:$work_dir/dump/$target" --share "$confident_share"
+    searching "label.$target" "$teacher" "$target" label-lfmmi "in:$exp/$teacher/$target/decode/search.json" \
+        "out:$labels" --dump "in:$work_dir/dump/$target" --share "$confident_share"
     lang lang_self_training "$target" --pseudo-labels "in:$labels"
     train "self_training/$target" "$adapt_config" "$exp/$teacher/$target/network" "$target"
     decode self_training "$target"
@@ -187,6 +191,7 @@ runs=()
 export_model() {
     local parts=("in:$(network_of "$1" "$2")" "in:$work_dir/graph/$2" "${encoder_files[@]}")
     [[ $ivectors == none ]] || parts+=("in:$extractor")
+    [[ -z $rescore ]] || parts+=("in:$work_dir/rescorer")
     step "export.$1.$2" run.pl espnet-ext step export "$2" "in:$exp/$1/$2/decode/search.json" \
         "${parts[@]}" "out:$exp/$1/$2/model"
     runs+=(--run "$1" "$2" "in:$work_dir/data/$2" "in:$exp/$1/$2/decode" "in:$exp/$1/$2/model")

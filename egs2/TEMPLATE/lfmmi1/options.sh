@@ -9,9 +9,10 @@ shared_model=""
 ivectors=none
 train_args=""
 confident_share=0.75
+rescore=""
 declare -A lexicon=() arpa=() weight=() lm_sources=() lm_text=()
 options+=(targets sources systems engine shared_model ivectors train_args lexicon arpa weight lm_sources)
-options+=(pitch_factors lm_text confident_share)
+options+=(pitch_factors lm_text confident_share rescore)
 use_configs lfmmi1 features ivector lang lm train multitask adapt decode sizes pretrained
 
 usage() {
@@ -38,6 +39,7 @@ $unlabelled_usage
   --ivectors none|utterance|speaker   what an i-vector describes at test time
 
 $pretrained_usage
+  --rescore LANGUAGE          the decoder of a --pretrained Whisper chooses among the best hypotheses
 
   --KIND-config FILE          KIND is one of: ${config_kinds[*]}
   --train-args "ARG..."       more options for ESPnet's trainer, such as "--max_epoch 30"
@@ -61,6 +63,8 @@ check_lfmmi_options() {
         fi
     fi
     [[ -z $pretrained || $ivectors == none ]] || die "i-vectors need filterbanks, and --pretrained has none"
+    [[ -z $rescore || (-n $pretrained && -z $pretrained_layers && $tuned_layers == 0) ]] ||
+        die "--rescore needs a --pretrained Whisper with all its layers frozen"
     for name in lexicon arpa weight lm_sources lm_text; do
         default_key "$name" "${target_list[0]}"
         check_keys "$name" "${named_corpora[@]}"

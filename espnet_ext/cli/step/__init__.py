@@ -8,6 +8,7 @@ _STEPS = {
     "download": "Fetch a corpus.",
     "download-model": "Fetch a pretrained model.",
     "cut-encoder": "Take the layers that are used out of a pretrained speech model.",
+    "cut-decoder": "Take Whisper's decoder, for rescoring.",
     "manifests": "Write Lhotse manifests for a known corpus.",
     "import-source": "Write Lhotse manifests for any data source.",
     "prepare": "Check, split and perturb a corpus.",

@@ -6,6 +6,8 @@ from espnet_ext.cli.options import FILE, FOLDER, PATH, engine_option, scorer_opt
 from espnet_ext.config import load
 from espnet_ext.lfmmi.decode import CorpusScorer, DecodeConfig, decode_corpus
 from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.rescoring import Rescorer
+from espnet_ext.lfmmi.search import WordDecoder
 
 
 @click.command()
@@ -23,7 +25,10 @@ def command(
     data: Path,
     dump: Path,
     ivectors: Path | None,
+    rescorer: Path | None,
+    device: str,
     engine: str,
 ) -> None:
-    scorer = CorpusScorer(AcousticNetwork.load(network), corpus, dump, ivectors)
-    decode_corpus(scorer, data, graph, load(DecodeConfig, config), engine, output)
+    scorer = CorpusScorer(AcousticNetwork.load(network).to(device), corpus, dump, ivectors)
+    search = Rescorer(WordDecoder(graph, engine), rescorer, device)
+    decode_corpus(scorer, search, data, load(DecodeConfig, config), output)

@@ -1,0 +1,50 @@
+"""Choosing among the graph's best word sequences with the help of Whisper's decoder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from espnet_ext.features.pretrained import MAX_PIECE_FRAMES, PretrainedFeatures
+from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+
+
+class Candidates(NamedTuple):
+    """For one piece of an utterance."""
+
+    words: list[list[str]]
+    costs: np.ndarray
+    log_probs: np.ndarray  # by Whisper
+
+
+def best_words(pieces: list[Candidates], weight: float) -> list[str]:
+    return [w for x in pieces for w in x.words[int((x.costs - weight * x.log_probs).argmin())]]
+
+
+class Rescorer:
+    """With a `rescore_weight` of 0 it is just `decoder`, and needs no `folder` of Whisper's."""
+
+    def __init__(self, decoder: WordDecoder, folder: Path | None, device: str = "cpu") -> None:
+        self.decoder, self.has_judge = decoder, folder is not None
+        if folder:
+            from espnet_ext.nets.whisper_decoder import TranscriptJudge  # takes seconds
+
+            self._judge = TranscriptJudge(folder, device)
+
+    def __call__(self, frames: np.ndarray, scores: np.ndarray, options: SearchOptions) -> list[str]:
+        if not options.rescore_weight:
+            return self.decoder(scores, options)
+        return best_words(self.candidates(frames, scores, options), options.rescore_weight)
+
+    def candidates(
+        self, frames: np.ndarray, scores: np.ndarray, options: SearchOptions
+    ) -> list[Candidates]:
+        """A short list covers only a sentence or two, so a long utterance is cut at pauses."""
+        found, start = [], 0
+        for piece in PretrainedFeatures.pieces(torch.tensor(frames), MAX_PIECE_FRAMES):
+            words, costs = self.decoder.nbest(scores[start : start + len(piece)], options)
+            log_probs = self._judge(piece, words) if len(words) > 1 else np.zeros(1)
+            found.append(Candidates(words, costs, log_probs))
+            start += len(piece)
+        return found
