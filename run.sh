@@ -26,16 +26,29 @@ for word in "${rest[@]}"; do
     name=${word%%=*}
     [[ $name != -* ]] || one_of "${name//_/-}" "${common[@]/#/--}" || recipe=${recipe:-${recipes[0]}}
 done
+
+# Sets `command`. The later recipes use the first one's download, unless they have their own.
+set_command() {
+    local first=$work_dir/${recipes[0]}
+    command=("$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe")
+    if [[ ! -f $work_dir/$recipe/records/download.asterisk.json ]] && grep -qs '"command"' "$first/records/download.asterisk.json"; then
+        command+=(--corpus-dir "asterisk=$first/downloads/asterisk")
+    fi
+    command+=("${rest[@]}")
+}
+
 if [[ -n $recipe ]]; then
     one_of "$recipe" "${recipes[@]}" || die "unknown recipe '$recipe'; choose from: ${recipes[*]}"
-    exec "$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe" "${rest[@]}"
+    set_command
+    exec "${command[@]}"
 fi
 
 # In the background, as bash runs a trap only between foreground commands.
 trap 'kill -TERM $! && wait $!; exit 143' INT TERM HUP
 for recipe in "${recipes[@]}"; do
     printf '\n== %s ==\n' "$recipe"
-    "$root/egs2/asterisk/${recipe}1/run.sh" --work-dir "$work_dir/$recipe" "${rest[@]}" &
+    set_command
+    "${command[@]}" &
     wait $!
 done
 

@@ -1,4 +1,5 @@
 import importlib
+import itertools
 import json
 import logging
 import sys
@@ -20,9 +21,8 @@ def main(names: tuple[str, ...], as_json: bool) -> None:
     results, sys.stdout = sys.stdout, sys.stderr  # importing ESPnet prints a notice
     logging.disable(logging.WARNING)
     causes = []
-    for name in (
-        x for name in names or _DEFAULT for x in (_OF_KALDI if name == "kaldi" else [name])
-    ):
+    groups = (_OF_KALDI if each == "kaldi" else [each] for each in names or _DEFAULT)
+    for name in itertools.chain(*groups):
         try:
             for row in importlib.import_module(f"benchmarks.{name}").compare():
                 print(json.dumps(row.summary()) if as_json else row, file=results, flush=True)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_ENOUGH_SECONDS, _MOST_REPEATS = 1.5, 9
+_ENOUGH_SECONDS, _LONG_SECONDS, _MOST_REPEATS = 1.0, 8.0, 9
 # A program's peak counts that of the process which started it, so a small one starts it.
 _STARTER = """import os, sys, time
 started = time.perf_counter()
@@ -31,16 +31,17 @@ class Measured(NamedTuple):
 
 
 def measure(work: Callable[[], Any]) -> Measured:
-    """Short work is repeated, for the median time. Its memory is what it adds to the peak."""
+    """The first run shows what the work adds to the peak memory, and is slowed by fetching that.
+
+    So unless it is long, the time is the median of further runs.
+    """
     ctypes.CDLL(None).malloc_trim(0)  # so that freed memory cannot hide what the work needs
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before, times = _megabytes("VmRSS"), [0.0][:0]
+    before = _megabytes("VmRSS")
+    first, result = _timed(work)
+    peak, times = _megabytes("VmHWM") - before, [first] if first > _LONG_SECONDS else []
     while sum(times) < _ENOUGH_SECONDS and len(times) < _MOST_REPEATS:
-        started = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - started)
-        if len(times) == 1:
-            peak = _megabytes("VmHWM") - before
+        times.append(_timed(work)[0])
     return Measured(statistics.median(times), peak, result)
 
 
@@ -68,6 +69,12 @@ def measure_program(*command: object, cwd: Path | None = None) -> Measured:
     output, _, figures = run.stdout.rstrip().rpartition("\n")
     seconds, megabytes = map(float, figures.split())
     return Measured(seconds, megabytes, output)
+
+
+def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
 
 
 def _megabytes(field: str) -> float:

@@ -111,9 +111,10 @@ def _training(
 
 def _first_objective(scratch: Path) -> float:
     """Of the first batch, for each frame."""
-    batch = f"ark:nnet3-chain-subset-egs --n=1 --randomize-order=false ark:{scratch}/merged ark:- |"
-    command = f"nnet3-chain-compute-prob --leaky-hmm-coefficient=0.1 {scratch}/train.raw {scratch}/den.fst '{batch}' 2>&1"
-    return float(re.findall(r"for 'output' is (\S+)", kaldi_pipe(command).result)[0])
+    first = f"nnet3-chain-subset-egs --n=1 --randomize-order=false ark:{scratch}/merged ark:-"
+    score = f"nnet3-chain-compute-prob --leaky-hmm-coefficient=0.1 {scratch}/train.raw"
+    log = kaldi_pipe(first, f"{score} {scratch}/den.fst ark:- 2>&1").result
+    return float(re.findall(r"for 'output' is (\S+)", log)[0])
 
 
 def _text(table: np.ndarray) -> str:

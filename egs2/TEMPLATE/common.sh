@@ -123,7 +123,7 @@ run_plan() {
     if $list_stages; then mode=list-stages; fi
     [[ -n ${ESPNET_EXT_INSTALLED:-} ]] || "$ESPNET_EXT_ROOT/tools/make_venv.sh"
     # exec, so that a signal sent to the recipe reaches the process that owns the jobs.
-    exec espnet-ext step run-plan --mode "$mode" --work-dir "$work_dir" --cores "$cores" \
+    OMP_NUM_THREADS=1 exec espnet-ext step run-plan --mode "$mode" --work-dir "$work_dir" --cores "$cores" \
         --gpu-jobs "$gpu_jobs" --stage "$stage" --stop-stage "$stop_stage" \
         < <(printf '%s\0' "${plan[@]}")
 }

@@ -1,4 +1,4 @@
-"""Speech models in Hugging Face's format. Only their weights are read, and none of their code."""
+"""Models in Hugging Face's format. Only their weights are read, and none of their code."""
 
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,9 @@ SAMPLE_RATE = 16000
 KINDS = ("whisper", "wav2vec2", "hubert", "data2vec-audio", "wavlm")
 
 
-def read_pretrained(loader: Any, folder: Path, **options: Any) -> Any:
+def read_pretrained(
+    loader: Any, folder: Path, what: str = "pretrained speech model", **options: Any
+) -> Any:
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     try:
@@ -27,7 +29,7 @@ def read_pretrained(loader: Any, folder: Path, **options: Any) -> Any:
             folder, local_files_only=True, trust_remote_code=False, **options
         )
     except (OSError, ValueError) as error:
-        raise InputError(f"{folder} is no pretrained speech model: {error}") from None
+        raise InputError(f"{folder} is no {what}: {error}") from None
 
 
 def read_whisper(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:

@@ -11,9 +11,8 @@ import torch
 from torch.nn import functional
 from torchaudio.functional import melscale_fbanks
 
-from espnet_ext.config import build, require
+from espnet_ext.config import load, require
 from espnet_ext.features.pauses import quietest_cuts
-from espnet_ext.files import read_json
 
 _DIGITAL_SILENCE = 2.0**-15
 _LONGEST_SILENCE_SECONDS = 0.2
@@ -38,7 +37,7 @@ class LogMelFeatures:
     @classmethod
     def load(cls, directory: Path) -> "LogMelFeatures":
         """Those of a dump or a trained model."""
-        return build(cls, read_json(directory / "features.json"), directory / "features.json")
+        return load(cls, directory / "features.json")
 
     @property
     def frames_per_second(self) -> float:

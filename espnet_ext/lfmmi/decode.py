@@ -27,12 +27,14 @@ class DecodeConfig:
     word_penalties: Sequence[float] = (0.0, 1.0, 2.0)
     beam: float = 15.0
     max_active: int = 7000
-    nbest: int = 40
-    rescore_weights: Sequence[float] = (0.5, 1.0, 1.5)
+    nbest: int = 50
+    rescore_lm_weights: Sequence[float] = (1.0, 2.0)
+    rescore_weights: Sequence[float] = (0.5, 1.0, 1.5, 2.0)
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "lm_weights and word_penalties cannot be empty")
-        require(min(self.rescore_weights, default=0) >= 0, "rescore_weights cannot be negative")
+        weights = *self.rescore_lm_weights, *self.rescore_weights
+        require(min(weights, default=1) > 0, "the weights for rescoring must be above 0")
 
     def candidates(self) -> list[SearchOptions]:
         return [
@@ -90,7 +92,7 @@ def decode_corpus(
 def _try_on_dev(
     scorer: CorpusScorer, search: Rescorer, transcripts: dict[str, list[str]], config: DecodeConfig
 ) -> dict[SearchOptions, float]:
-    """Rescoring is slow, so it is tried only on the lists of the best plain search."""
+    """Rescoring is slow, so it is tried only with the word penalty of the best plain search."""
     keys = sample_keys(transcripts, _MAX_TUNING_UTTERANCES)
     references, scores = [transcripts[key] for key in keys], list(scorer("dev", keys))
 
@@ -102,13 +104,14 @@ def _try_on_dev(
         options: wer([search.decoder(each, options) for each in scores])
         for options in with_progress(candidates, len(candidates))
     }
-    if search.has_judge:
-        plain, features = _best(trials), scorer.features("dev")
+    plain, features = _best(trials), scorer.features("dev")
+    for lm_weight in config.rescore_lm_weights if search.has_judge else ():
+        options = replace(plain, lm_weight=lm_weight)
         inputs = with_progress(zip(keys, scores, strict=True), len(keys))
-        lists = [search.candidates(features[key], own, plain) for key, own in inputs]
+        lists = [search.candidates(features[key], own, options) for key, own in inputs]
         for weight in config.rescore_weights:
             found = [best_words(each, weight) for each in lists]
-            trials[replace(plain, rescore_weight=weight)] = wer(found)
+            trials[replace(options, rescore_weight=weight)] = wer(found)
     return trials
 
 

@@ -29,7 +29,7 @@ class SearchOptions:
     word_penalty: float = 0.0
     beam: float = 15.0
     max_active: int = 7000
-    nbest: int = 40
+    nbest: int = 50
     rescore_weight: float = 0.0
 
     def __post_init__(self) -> None:

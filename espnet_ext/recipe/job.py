@@ -7,17 +7,20 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from espnet_ext.errors import InputError
 from espnet_ext.progress import last_progress, notices
 from espnet_ext.recipe.plan import Step
+from espnet_ext.recipe.warm import fork_launcher
 
 _TAIL_BYTES = 1 << 16
 _TAIL_LINES = 15
 _PLAIN_REPORT_SECONDS = 30  # without a terminal, as under nohup
 _BAR = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed}, {remaining} left"
+tqdm.monitor_interval = 0  # its thread could hold a lock across a fork
 
 
 def launch_command(step: Step, log: Path, threads: int) -> list[str]:
@@ -44,7 +47,7 @@ def for_launcher(word: str) -> str:
 
 
 class Job:
-    def __init__(self, step: Step, log: Path, threads: int, lock: int) -> None:
+    def __init__(self, step: Step, log: Path, threads: int, lock: int, warm: bool = False) -> None:
         self.step, self.log, self.threads = step, log, threads
         self.name = step.array or step.name
         self._started = self._reported = time.monotonic()
@@ -56,12 +59,16 @@ class Job:
         self._launcher_log = log.with_name(f".{log.name}.launcher")
         with open(self._launcher_log, "wb") as output:
             # The launcher shares the lock, so that no second run starts while an orphan lives.
-            self.process = subprocess.Popen(
-                self._command(),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                pass_fds=[lock],
+            self.process: Any = (
+                fork_launcher(self._command(), step, output)
+                if warm
+                else subprocess.Popen(
+                    self._command(),
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    pass_fds=[lock],
+                )
             )
 
     def has_finished(self, step: Step) -> bool:

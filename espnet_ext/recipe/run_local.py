@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import IO, Any
 
 from espnet_ext.errors import InputError
 from espnet_ext.recipe.launcher import Request, Task, parse_request
@@ -14,10 +15,22 @@ from espnet_ext.recipe.signals import exit_on_signals
 
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 5
+Start = Callable[[str, IO[bytes]], Any]  # a command and its log -> the leader of a process group
+
+
+def _in_bash(command: str, log: IO[bytes]) -> Any:
+    return subprocess.Popen(
+        ["bash", "-o", "pipefail", "-c", command],
+        stdout=log,
+        stderr=log,
+        stdin=subprocess.DEVNULL,
+        process_group=0,  # so that a whole pipeline can be stopped
+        close_fds=False,  # a recipe's lock stays held while any of its jobs lives
+    )
 
 
 class _Running:
-    def __init__(self, task: Task, keeps_log: bool) -> None:
+    def __init__(self, task: Task, keeps_log: bool, start: Start) -> None:
         self.task, self._started = task, time.monotonic()
         task.log.parent.mkdir(parents=True, exist_ok=True)
         header = "".join(f"# {line}\n" for line in task.command.split("\n"))
@@ -25,15 +38,7 @@ class _Running:
             task.log.write_bytes(b"")
         with open(task.log, "ab", buffering=0) as log:
             log.write(os.fsencode(f"{header}# Started at {time.ctime()}\n"))
-            # A group of its own, so that a whole pipeline can be stopped.
-            self.process = subprocess.Popen(
-                ["bash", "-o", "pipefail", "-c", task.command],
-                stdout=log,
-                stderr=log,
-                stdin=subprocess.DEVNULL,
-                process_group=0,
-                close_fds=False,  # a recipe's lock stays held while any of its jobs lives
-            )
+            self.process = start(task.command, log)
 
     def close_log(self, threads: int) -> None:
         seconds = round(time.monotonic() - self._started)
@@ -49,7 +54,7 @@ class _Running:
                 self.process.wait(_GRACE_SECONDS)
 
 
-def run_tasks(request: Request) -> list[_Running]:
+def run_tasks(request: Request, start: Start) -> list[_Running]:
     """Return the tasks that failed."""
     threads = request.count("num_threads", 1)
     most = request.count("max_jobs_run", max((os.cpu_count() or 1) // threads, 1))
@@ -60,7 +65,7 @@ def run_tasks(request: Request) -> list[_Running]:
     try:
         while waiting or running:
             while waiting and len(running) < most:
-                running.append(_Running(waiting.pop(), is_requeued))
+                running.append(_Running(waiting.pop(), is_requeued, start))
             time.sleep(_POLL_SECONDS)
             for each in [each for each in running if each.process.poll() is not None]:
                 running.remove(each)
@@ -73,11 +78,11 @@ def run_tasks(request: Request) -> list[_Running]:
     return failed
 
 
-def main(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str], start: Start = _in_bash) -> int:
     exit_on_signals()
     try:
         request = parse_request(arguments)
-        failed = run_tasks(request)
+        failed = run_tasks(request, start)
     except (InputError, OSError) as error:
         print(f"run.pl: {error}", file=sys.stderr)
         return 1

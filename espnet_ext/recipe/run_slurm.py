@@ -25,7 +25,7 @@ _ENDED = re.compile(
 )
 _TAIL_LINES = 10
 SLURM_PL = ROOT / "egs2/TEMPLATE/utils/slurm.pl"
-_RUN_PL = SLURM_PL.with_name("run.pl")
+RUN_PL = SLURM_PL.with_name("run.pl")
 
 
 class Submission:
@@ -106,7 +106,7 @@ class Submission:
         array = f'"{request.array}=$((task + {request.first}))"' if request.array else ""
         run_pl = [
             sys.executable,
-            str(_RUN_PL),
+            str(RUN_PL),
             "--num-threads",
             str(request.count("num_threads", 1)),
         ]

@@ -15,6 +15,7 @@ from espnet_ext.recipe.launcher import parse_request
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
 from espnet_ext.recipe.run_slurm import SLURM_PL, Submission, cancel_orphans
+from espnet_ext.recipe.warm import WarmStarts
 
 _POLL_SECONDS = 0.05
 _MAX_THREADS = 8  # small networks gain nothing from more
@@ -30,6 +31,7 @@ class Runner:
     last_stage: int
     cores: int
     max_gpu_jobs: int = 1
+    warm: WarmStarts | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.first_stage <= min(self.last_stage, max(self.plan.titles)):
@@ -146,7 +148,9 @@ class Runner:
         for step in steps:
             self._records.begin(step)
         if not steps[0].array:
-            return Job(steps[0], self._log(steps[0]), self._threads(steps[0]), lock)
+            step, threads = steps[0], self._threads(steps[0])
+            is_warm = bool(self.warm and self.warm.is_ready_for(step, threads))
+            return Job(step, self._log(step), threads, lock, is_warm)
         at_once = min(self.max_gpu_jobs if steps[0].gpus else self.cores, len(steps))
         return ArrayJob(steps, self.work_dir / "log", at_once, lock)
 

@@ -4,14 +4,24 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 def exit_on_signals() -> None:
+    _handle_with(_exit)
+
+
+def restore_signals() -> None:
+    """In a fork."""
+    _handle_with(signal.SIG_DFL)
+
+
+def _handle_with(handler: Any) -> None:
     for kind in _STOP_SIGNALS:
         if signal.getsignal(kind) != signal.SIG_IGN:  # nohup's choice stands
-            signal.signal(kind, _exit)
+            signal.signal(kind, handler)
 
 
 @contextmanager

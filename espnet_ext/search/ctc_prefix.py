@@ -31,7 +31,7 @@ class CtcPrefixes:
             for each in (self._after_blank, self._after_any)
         )
         repeats = tokens == self._last[..., None]
-        scores = (after_blank.where(repeats[..., None], after_any) + emitted).logsumexp(3)
+        scores = _log_sum(after_blank.where(repeats[..., None], after_any).add_(emitted))
         ends = self._lengths[:, None, None].expand(-1, tokens.shape[1], 1)
         scores = scores.where(tokens != self._eos, self._after_any.gather(2, ends).float())
         scores = scores.masked_fill(tokens == _BLANK, _IMPOSSIBLE)
@@ -56,6 +56,12 @@ class CtcPrefixes:
 
     def _columns(self, tokens: Tensor) -> Tensor:
         return self._log_probs[torch.arange(len(tokens), device=tokens.device)[:, None], tokens]
+
+
+def _log_sum(terms: Tensor) -> Tensor:
+    """Over the last axis, in place. torch's own is slow where the exponential underflows."""
+    peak = terms.amax(-1, keepdim=True)
+    return terms.sub_(peak).clamp_(min=-60).exp_().sum(-1).log_() + peak[..., 0]
 
 
 def _entered_and_held(before: Tensor, held: Tensor) -> Tensor:

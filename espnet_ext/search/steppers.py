@@ -15,6 +15,7 @@ from espnet_ext.nets.attention_lstm import AttentionLstm
 from espnet_ext.nets.berard import BerardDecoder, BerardRecurrence
 from espnet_ext.nets.lstm_decoder import logits_of, recurrence_of
 from espnet_ext.nets.packing import valid_mask
+from espnet_ext.nets.products import wide_products
 
 
 class Stepper(ABC):
@@ -85,6 +86,7 @@ class _TransformerStepper(Stepper):
             _keys_and_values(layer.self_attn, memory[:, :0]) for layer in decoder.decoders
         ]
 
+    @wide_products()
     def logits(self, prefixes: Tensor) -> Tensor:
         hidden = self._decoder.embed(prefixes)[:, -1:]
         for index, layer in enumerate(self._decoder.decoders):

@@ -9,7 +9,9 @@ import transformers
 from torch import Tensor
 
 from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.features.hub_models import read_pretrained
 from espnet_ext.nets.packing import valid_mask
+from espnet_ext.nets.products import wide_products
 from espnet_ext.search.steppers import Stepper
 from espnet_ext.st_transfer.nbest import Label
 from espnet_ext.st_transfer.text_search import TextSearch
@@ -21,13 +23,10 @@ class PretrainedMt:
     def __init__(
         self, folder: Path, languages: tuple[str, str], prompt: str | None, device: str = "cpu"
     ) -> None:
-        transformers.logging.disable_progress_bar()
-        options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
-            model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, **options)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{folder} is no translation model: {error}") from None
+        self._tokenizer, model = (
+            read_pretrained(loader, folder, "translation model")
+            for loader in (transformers.AutoTokenizer, transformers.AutoModelForSeq2SeqLM)
+        )
         self._model: Any = model.to(device).eval()
         self._prompt = _prompt(model.config, languages, folder) if prompt is None else prompt
         self._start = [model.generation_config.decoder_start_token_id]
@@ -52,6 +51,7 @@ class PretrainedMt:
     def stepper(self, memory: Tensor, lengths: Tensor) -> Stepper:
         return _CachedStepper(self._model, self._start, memory, lengths)
 
+    @wide_products()
     def _encode(self, tokens: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         valid = valid_mask(lengths, tokens.shape[1]).long()
         return self._model.get_encoder()(input_ids=tokens, attention_mask=valid)[0], lengths
@@ -67,6 +67,7 @@ class _CachedStepper(Stepper):
             transformers.DynamicCache(), transformers.DynamicCache()
         )
 
+    @wide_products()
     def logits(self, prefixes: Tensor) -> Tensor:
         is_first = prefixes.shape[1] == 1
         tokens = (

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from espnet2.asr.specaug.abs_specaug import AbsSpecAug
-from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.attention.model import AsrModel
@@ -21,22 +19,21 @@ from espnet_ext.data.tables import read_table
 from espnet_ext.errors import examples
 from espnet_ext.features.kinds import read_features
 from espnet_ext.features.log_mel import LogMelFeatures
-from espnet_ext.nets.tdnnf import constrain_after_updates
 from espnet_ext.progress import warn
+from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.base import Table
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, frames_of, tokenizing
-from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, SPECAUGS, add_transfer_arguments
-from espnet_ext.tasks.tuning import add_tuning_arguments, check_augmentation, start_tuned_layers
+from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, add_transfer_arguments
+from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
 from espnet_ext.text.tokens import Tokenizer
 from espnet_ext.training.pretrained import Pretrained
 from espnet_ext.training.transfer import Transfer
 
-_specaugs = ClassChoices("specaug", SPECAUGS, AbsSpecAug, default=None)
 _PROBE_FRAMES = 480
 
 
 class AsrTask(LabelledTask):
-    class_choices_list = (_specaugs,)
+    class_choices_list = (SPECAUG_CHOICES,)
     architecture_keys = LAYOUT_KEYS[:-1]
     path_keys: tuple[str, ...] = ("data", "dump", "also", "tokens", "transfer_from")
     per_class_weights: re.Pattern[str] = PER_TOKEN_WEIGHTS
@@ -53,7 +50,7 @@ class AsrTask(LabelledTask):
             parser.add_argument(f"--{name}", action=NestedDictAction, default={})
         add_transfer_arguments(parser)
         add_tuning_arguments(parser)
-        _specaugs.add_arguments(parser)
+        SPECAUG_CHOICES.add_arguments(parser)
 
     @classmethod
     def required_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
@@ -82,12 +79,6 @@ class AsrTask(LabelledTask):
                 Pretrained.read(Path(args.transfer_from)), model, vars(args) | described
             )
         return model
-
-    @classmethod
-    def build_optimizers(cls, args: argparse.Namespace, model: Any) -> list[torch.optim.Optimizer]:
-        (optimizer,) = super().build_optimizers(args, model)
-        constrain_after_updates(optimizer, model.encoder)
-        return [optimizer]
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: Features) -> None:
@@ -141,13 +132,7 @@ class AsrTask(LabelledTask):
 
     @classmethod
     def _new_model(cls, args: argparse.Namespace, tokenizer: Tokenizer, features: Features) -> Any:
-        check_augmentation(args, features)
-        specaug = args.specaug and build(
-            _specaugs.get_class(args.specaug),
-            args.specaug_conf,
-            "specaug_conf",
-            sample_rate=features.sample_rate,
-        )
+        specaug = build_specaug(args, features)
         return build_model(vars(args), tokenizer, features, cls.model_class(args), specaug)
 
 

@@ -1,19 +1,21 @@
-"""What our ESPnet tasks share: layered, checked YAML and the recipe trainer."""
+"""What our ESPnet tasks share: their defaults, and the steps from settings to a saved network."""
 
 import argparse
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 from espnet2.tasks import abs_task
 from espnet2.tasks.abs_task import AbsTask
 
-from espnet_ext.config import build, read_yaml, require
+from espnet_ext.config import build
 from espnet_ext.data.tables import write_table
-from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.errors import InputError
+from espnet_ext.nets.tdnnf import constrain_after_updates
+from espnet_ext.tasks.arguments import parse_layered
 from espnet_ext.tasks.optimizers import grouped_optimizer
 from espnet_ext.tasks.registry import register_optimizers, register_schedulers
 from espnet_ext.training.checkpoints import write_history
@@ -35,24 +37,6 @@ _NOT_SETTINGS = re.compile(
 )
 
 
-def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
-    """ESPnet checks neither the choices nor the types of what YAML gives it."""
-    key = action.dest
-    if action.choices and value not in action.choices:
-        raise InputError(f"{config}: {unknown_name(key, value, map(str, action.choices))}")
-    if action.type in (int, float) and isinstance(action.default, int | float) and not action.nargs:
-        kinds = (int, action.type)
-        require(type(value) in kinds, f"{config}: {key}: {value!r} is no {action.type.__name__}")
-    if isinstance(action.default, dict):
-        require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
-        return action.default | value
-    return value
-
-
-def _refuse(message: str) -> NoReturn:
-    raise InputError(message)
-
-
 class RecipeTask(AbsTask):
     num_optimizers = 1
     trainer = RecipeTrainer
@@ -62,32 +46,9 @@ class RecipeTask(AbsTask):
 
     @classmethod
     def parse(cls, configs: Sequence[Path], command_line: Sequence[str] = ()) -> argparse.Namespace:
-        """Later `configs` override earlier ones, key by key inside a `*_conf` section."""
         parser = cls.get_parser()
-        actions = {action.dest: action for action in parser._actions}
         parser.set_defaults(**cls.defaults())
-        for config in configs:
-            for key, value in read_yaml(config).items():
-                if key not in actions:
-                    raise InputError(f"{config}: {unknown_name('key', key, actions)}")
-                parser.set_defaults(**{key: _checked(actions[key], value, config)})
-        parser.error = _refuse  # instead of hundreds of lines of usage
-        args, unknown = parser.parse_known_args(command_line)
-        if unknown:
-            raise InputError(unknown_name("trainer option", unknown[0].lstrip("-"), actions))
-        require(
-            min(args.max_epoch, args.batch_size) > 0, "max_epoch and batch_size must be above 0"
-        )
-        if isinstance(args.keep_nbest_models, list) and len(args.keep_nbest_models) == 1:
-            (args.keep_nbest_models,) = args.keep_nbest_models  # as the command line gives it
-        # ESPnet 202511 corrupts every average after the first that it computes.
-        require(
-            len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
-            "averaging takes one best_model_criterion and one number as keep_nbest_models",
-        )
-        # It copies embeddings between vocabularies, and nothing at all on a mistyped name.
-        require(not args.init_param, "init_param is not checked by ESPnet; use transfer_from")
-        return args
+        return parse_layered(parser, configs, command_line)
 
     @classmethod
     def check_configs(cls, configs: Sequence[Path], options: Sequence[str], features: Any) -> None:
@@ -175,7 +136,9 @@ class RecipeTask(AbsTask):
     def build_optimizers(
         cls, args: argparse.Namespace, model: torch.nn.Module
     ) -> list[torch.optim.Optimizer]:
-        return [grouped_optimizer(args, model, cls.per_class_weights)]
+        optimizer = grouped_optimizer(args, model, cls.per_class_weights)
+        constrain_after_updates(optimizer, model)
+        return [optimizer]
 
     @classmethod
     def check_optimizer(cls, args: argparse.Namespace, model: torch.nn.Module) -> None:

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import torch
 from espnet2.asr.specaug.abs_specaug import AbsSpecAug
 from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
@@ -21,17 +20,16 @@ from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.objective import Objective
 from espnet_ext.lfmmi.transfer import Transfer
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
-from espnet_ext.nets.tdnnf import constrain_after_updates
+from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.base import RecipeTask
-from espnet_ext.tasks.registry import ENCODERS, SPECAUGS
-from espnet_ext.tasks.tuning import add_tuning_arguments, check_augmentation, start_tuned_layers
+from espnet_ext.tasks.registry import ENCODERS
+from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
 
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
-_specaugs = ClassChoices("specaug", SPECAUGS, AbsSpecAug, default=None)
 
 
 class LfmmiTask(RecipeTask):
-    class_choices_list = (_encoders, _specaugs)
+    class_choices_list = (_encoders, SPECAUG_CHOICES)
     architecture_keys = ("encoder_conf", "head_conf")
     path_keys = ("corpora", "transfer_from")
 
@@ -72,14 +70,6 @@ class LfmmiTask(RecipeTask):
             copied = transfer(Path(args.transfer_from), network, corpora[0].features())
             model.lr_factors = dict.fromkeys(copied, transfer.lr_factor)
         return model
-
-    @classmethod
-    def build_optimizers(
-        cls, args: argparse.Namespace, model: torch.nn.Module
-    ) -> list[torch.optim.Optimizer]:
-        (optimizer,) = super().build_optimizers(args, model)
-        constrain_after_updates(optimizer, model)
-        return [optimizer]
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: Features) -> None:
@@ -134,16 +124,9 @@ def _parts(
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
     layout = {"num_bins": features.num_bins}
     inputs = {"input_size": features.size + ivector_size, "ivector_size": ivector_size, **layout}
-    specaug = args.specaug and build(
-        _specaugs.get_class(args.specaug),
-        args.specaug_conf,
-        "specaug_conf",
-        sample_rate=features.sample_rate,
-        **layout,
-    )
+    specaug = build_specaug(args, features, **layout)
     objective = build(Objective, args.model_conf, "model_conf", engine=args.engine)
     require(bool(specaug) or not objective.consistency_weight, "consistency_weight needs a specaug")
-    check_augmentation(args, features)
     tuned = getattr(features, "tuned_layers", None)
     network = AcousticNetwork(args.encoder_conf | inputs, args.head_conf, sizes, tuned)
     require(

@@ -16,7 +16,8 @@ def import_offline(name: str) -> ModuleType:
 
 def import_task(name: str) -> ModuleType:
     """Without packages that ESPnet would import for seconds, and our tasks do not use."""
-    absent = {"g2p_en": mock.Mock(), "transformers": None}
+    unused = "g2p_en", "tacotron_cleaner", "tacotron_cleaner.cleaners"
+    absent = dict.fromkeys(unused, mock.Mock()) | {"transformers": None}
     absent = {key: value for key, value in absent.items() if key not in sys.modules}
     sys.modules.update(absent)  # type: ignore[arg-type]
     try:

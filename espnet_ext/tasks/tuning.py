@@ -2,12 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from torch import nn
 
 from espnet_ext.config import require
-from espnet_ext.features.pretrained import PretrainedFeatures
 from espnet_ext.nets.weights import load_weights
 
 
@@ -20,10 +18,3 @@ def start_tuned_layers(args: argparse.Namespace, layers: nn.Module | None) -> No
     if layers:
         require(bool(args.tuned_from), "these features have layers to tune; give --tuned_from")
         load_weights(layers, Path(args.tuned_from), Path("features.json"))
-
-
-def check_augmentation(args: argparse.Namespace, features: Any) -> None:
-    require(
-        not (isinstance(features, PretrainedFeatures) and args.specaug_conf.get("warp")),
-        "specaug_conf: warp needs spectra, which a pretrained encoder does not give",
-    )

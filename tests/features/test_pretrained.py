@@ -7,10 +7,10 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from espnet_ext.errors import InputError
-from espnet_ext.features import hub_models
 from espnet_ext.features.cut_encoder import cut_encoder
 from espnet_ext.features.kinds import read_features
 from espnet_ext.features.pretrained import FROZEN_FILE, TUNED_FILE
+from espnet_ext.nets.packing import Packing
 from espnet_ext.nets.tuned_layers import TunedLayers
 from tests.hub import write_encoder
 
@@ -21,7 +21,7 @@ KINDS += [("whisper", {"max_source_positions": 51})]
 
 @pytest.fixture(autouse=True)
 def in_float32(monkeypatch):
-    monkeypatch.setattr(hub_models, "fastest_dtype", lambda device: torch.float32)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
 
 
 def noise(seconds):
@@ -54,14 +54,16 @@ def test_features_are_the_models_hidden_states(tmp_path, kind, settings):
 
 @pytest.mark.parametrize("tuned", [1, 2])
 @pytest.mark.parametrize(("kind", "settings"), KINDS)
-def test_tuned_layers_start_as_the_models_own_and_ignore_padding(tmp_path, kind, settings, tuned):
+def test_tuned_layers_start_as_the_models_own_and_ignore_neighbours(
+    tmp_path, kind, settings, tuned
+):
     model = write_encoder(tmp_path / "hub", kind, **settings)
     features = cut(tmp_path, 2, tuned)
     layers = TunedLayers(**features.tuned_layers)
     layers.load_state_dict(load_file(tmp_path / "cut" / TUNED_FILE))
-    frames = torch.cat([torch.tensor(features(noise(1))), torch.randn(9, 32)])
-    truth = hidden_states(model, tmp_path / "hub", noise(1))[2]
-    found = layers(frames[None], torch.tensor([50]))[0][:, :50]
+    frames = torch.cat([torch.randn(9, 32), torch.tensor(features(noise(1)))])
+    truth = hidden_states(model, tmp_path / "hub", noise(1))[2][0]
+    found = layers(frames, Packing(torch.tensor([9, 0, 50])))[9:]
     torch.testing.assert_close(found, truth, atol=1e-4, rtol=1e-4)
 
 

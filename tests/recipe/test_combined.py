@@ -102,3 +102,26 @@ def test_fixmatch_on_a_tuned_encoder_decodes_with_a_word_lm(folder):
     manifest.write_text(json.dumps(settings))
     samples = say(["bak", "dio"], np.random.default_rng(5))[0]
     assert moved(folder, "fixmatch_specaug")(samples, RATE, times=True).text == "bak dio"
+
+
+def test_whispers_decoder_rescores_and_travels_with_the_model(folder):
+    configs = {"lang": test_end_to_end.CONFIGS["lang"], "decode": "{lm_weights: [1.0], nbest: 5}"}
+    message = failed(recipe(folder, "lfmmi1", configs, *ON_AN_ENCODER, "--rescore=en"))
+    assert "all its layers frozen" in message
+    options = ["--pretrained=hub", "--rescore=en", "--train-args=--batch_size 8 --max_epoch 4"]
+    succeeded(recipe(folder, "lfmmi1", configs, *options))
+    trials = json.loads((folder / "work/exp/mono/mine/decode/dev_wer.json").read_text())
+    assert {trial["rescore_weight"] for trial in trials} == {0, 0.5, 1, 1.5, 2}
+    # This Whisper's weights are random, so the dev set must keep it from doing harm.
+    assert results(folder)["mono"]["wer"] < 15
+
+    words = ["bak", "dio", "kad"]
+    samples = say(words, np.random.default_rng(5))[0]
+    assert moved(folder, "mono")(samples, RATE).words == words
+    manifest = folder / "model/model.json"
+    settings = json.loads(manifest.read_text())
+    for weight, is_right in ((0.01, True), (1000.0, False)):
+        settings["search"] |= {"rescore_weight": weight, "beam": 200.0}
+        manifest.write_text(json.dumps(settings))
+        long, empty = Recognizer(folder / "model").batch([np.tile(samples, 20), samples[:9]], RATE)
+        assert (long.words == 20 * words) == is_right and not empty.words

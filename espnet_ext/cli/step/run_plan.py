@@ -1,3 +1,4 @@
+import importlib
 import sys
 from pathlib import Path
 
@@ -9,9 +10,13 @@ from espnet_ext.files import read_json, read_text
 from espnet_ext.recipe.plan import parse_plan
 from espnet_ext.recipe.runner import Runner
 from espnet_ext.recipe.signals import exit_on_signals
+from espnet_ext.recipe.warm import WarmStarts
 from espnet_ext.scoring.markdown import DETAILS_HEADING
 from espnet_ext.scoring.results import best_on_dev
 from espnet_ext.scoring.tables import by_test_set, unswept
+from espnet_ext.tasks.named import task_named
+
+_SHARED_IMPORTS = ("lhotse", "matplotlib.figure", "torch._dynamo", "torch.utils.tensorboard")
 
 
 @click.command()
@@ -30,7 +35,8 @@ def command(
             click.echo(f"{number:2} {title}")
         return
     exit_on_signals()
-    runner = Runner(plan, work_dir.absolute(), stage, stop_stage, cores, gpu_jobs)
+    warm = WarmStarts(plan, _preload)
+    runner = Runner(plan, work_dir.absolute(), stage, stop_stage, cores, gpu_jobs, warm)
     if mode == "dry-run":
         runner.dry_run()
         return
@@ -41,3 +47,9 @@ def command(
         click.echo(f"More in {exp / 'RESULTS.md'} and report.html")
         rows = unswept(read_json(exp / "results.json"))
         click.echo(command_to_try(best_on_dev(next(iter(by_test_set(rows).values()))), exp))
+
+
+def _preload() -> None:
+    task_named("asr")
+    for name in _SHARED_IMPORTS:
+        importlib.import_module(name)

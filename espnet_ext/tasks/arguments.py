@@ -1,0 +1,54 @@
+"""A task's arguments from layers of YAML and the command line, checked as ESPnet does not."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from espnet_ext.config import read_yaml, require
+from espnet_ext.errors import InputError, unknown_name
+
+
+def parse_layered(
+    parser: Any, configs: Sequence[Path], command_line: Sequence[str]
+) -> argparse.Namespace:
+    """Later `configs` override earlier ones, key by key inside a `*_conf` section."""
+    actions = {action.dest: action for action in parser._actions}
+    for config in configs:
+        for key, value in read_yaml(config).items():
+            if key not in actions:
+                raise InputError(f"{config}: {unknown_name('key', key, actions)}")
+            parser.set_defaults(**{key: _checked(actions[key], value, config)})
+    parser.error = _refuse  # instead of hundreds of lines of usage
+    args, unknown = parser.parse_known_args(command_line)
+    if unknown:
+        raise InputError(unknown_name("trainer option", unknown[0].lstrip("-"), actions))
+    require(min(args.max_epoch, args.batch_size) > 0, "max_epoch and batch_size must be above 0")
+    if isinstance(args.keep_nbest_models, list) and len(args.keep_nbest_models) == 1:
+        (args.keep_nbest_models,) = args.keep_nbest_models  # as the command line gives it
+    # ESPnet 202511 corrupts every average after the first that it computes.
+    require(
+        len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
+        "averaging takes one best_model_criterion and one number as keep_nbest_models",
+    )
+    # It copies embeddings between vocabularies, and nothing at all on a mistyped name.
+    require(not args.init_param, "init_param is not checked by ESPnet; use transfer_from")
+    return args
+
+
+def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
+    """ESPnet checks neither the choices nor the types of what YAML gives it."""
+    key = action.dest
+    if action.choices and value not in action.choices:
+        raise InputError(f"{config}: {unknown_name(key, value, map(str, action.choices))}")
+    if action.type in (int, float) and isinstance(action.default, int | float) and not action.nargs:
+        kinds = (int, action.type)
+        require(type(value) in kinds, f"{config}: {key}: {value!r} is no {action.type.__name__}")
+    if isinstance(action.default, dict):
+        require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
+        return action.default | value
+    return value
+
+
+def _refuse(message: str) -> NoReturn:
+    raise InputError(message)
