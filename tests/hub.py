@@ -39,7 +39,7 @@ def write_whisper(folder):
     """A whole one, with a few letters and two languages."""
     marks = [f"<|{x}|>" for x in ("endoftext", "startoftranscript", "en", "fr", "transcribe")]
     marks += ["<|notimestamps|>"]
-    ids = {token: index for index, token in enumerate([*"AbdikoĠ.2", *marks])}
+    ids = {token: index for index, token in enumerate([*"AbdikoĠ.2aBDKO", *marks])}
     end, start, english, french, task, no_times = (ids[mark] for mark in marks)
     special = {"bos_token_id": end, "eos_token_id": end, "pad_token_id": end}
     special["decoder_start_token_id"] = start

@@ -104,10 +104,10 @@ def _a_star(
             total = cost + arc.cost + penalty * (arc.output > 0) + to_end.get(target, np.inf)
             total += frames[frame, arc.input - 1] if arc.input else 0.0
             if total <= best + beam:
-                longer = prefix
-                if arc.output:
-                    longer = numbers.setdefault((prefix, np.int64(arc.output)), len(prefixes))
+                longer, label = prefix, arc.output + 0  # as 64 bits
+                if label:
+                    longer = numbers.setdefault((prefix, label), len(prefixes))
                     if longer == len(prefixes):
-                        prefixes.append((prefix, np.int64(arc.output)))
+                        prefixes.append((prefix, label))
                 heapq.heappush(queue, (total, target, longer))
     return prefixes, ends

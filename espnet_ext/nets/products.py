@@ -21,7 +21,7 @@ _LEAST_WORK = 1 << 22  # multiplications
 @contextmanager
 def wide_products(enabled: bool = True) -> Iterator[None]:
     """For products whose shapes recur."""
-    settings = torch.backends.mkldnn.matmul
+    settings = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     before = settings.fp32_precision
     settings.fp32_precision = "bf16" if enabled and HAS_WIDER_KERNELS else before
     try:

@@ -7,6 +7,7 @@ import gc
 import multiprocessing
 import os
 import runpy
+import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 from unittest import mock
+
+from setproctitle import setproctitle
 
 from espnet_ext.recipe import run_local
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
@@ -85,4 +88,5 @@ def fork_launcher(launch_command: list[str], step: Step, output: IO[bytes]) -> F
 def _run(step: Step) -> None:
     os.environ.update(_NO_GPUS)
     sys.argv = step.command
+    setproctitle(shlex.join(step.command))  # for ps and top
     runpy.run_module("espnet_ext", run_name="__main__")

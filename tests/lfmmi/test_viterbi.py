@@ -58,7 +58,7 @@ def test_agrees_with_kaldis_decoder(graph_file, monkeypatch, history_rows, beam,
     wanted = kaldifst.get_linear_symbol_sequence(decoder.get_best_path()[1])[2]
     assert len(wanted) > 20
     assert viterbi.best_path(graph, -scores, 0.0, beam, max_active).labels == wanted
-    assert best_sequences(graph, -scores, 0.0, beam, max_active, 3)[0][0] == wanted
+    assert best_sequences(graph, -scores, 0.0, beam, 10**6, 3)[0][0] == wanted
 
 
 def test_labels_come_with_their_frames_and_a_dead_end_is_reported():

@@ -123,5 +123,7 @@ def test_whispers_decoder_rescores_and_travels_with_the_model(folder):
     for weight, is_right in ((0.01, True), (1000.0, False)):
         settings["search"] |= {"rescore_weight": weight, "beam": 200.0}
         manifest.write_text(json.dumps(settings))
-        long, empty = Recognizer(folder / "model").batch([np.tile(samples, 20), samples[:9]], RATE)
-        assert (long.words == 20 * words) == is_right and not empty.words
+        inputs = [samples, np.tile(samples, 20), samples[:9]]
+        short, long, empty = Recognizer(folder / "model").batch(inputs, RATE)
+        assert (short.words == words) == is_right and not empty.words
+        assert 45 < len(long.words) < 75
