@@ -15,7 +15,6 @@ from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
-from unittest import mock
 
 from setproctitle import setproctitle
 
@@ -23,8 +22,6 @@ from espnet_ext.recipe import run_local
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.run_slurm import RUN_PL
 from espnet_ext.recipe.signals import restore_signals
-
-_NO_GPUS = {"CUDA_VISIBLE_DEVICES": ""}  # CUDA does not survive a fork
 
 
 class WarmStarts:
@@ -35,15 +32,17 @@ class WarmStarts:
         launchers = {" ".join(step.launcher) for step in plan.steps}
         self._is_possible = (
             all(Path(shutil.which(each) or "").resolve() == RUN_PL for each in launchers)
+            # Neither CUDA nor a pool of threads survives a fork.
             and not any(step.gpus for step in plan.steps)
-            and os.environ.get("OMP_NUM_THREADS") == "1"  # nor do pools of threads
+            and os.environ.get("OMP_NUM_THREADS") == "1"
         )
 
     def is_ready_for(self, step: Step, threads: int) -> bool:
         if not (self._is_possible and threads == 1 and step.command[:2] == ["espnet-ext", "step"]):
             return False
         if not self._is_loaded and (step.is_training or step.name == CHECK_STEP):
-            with mock.patch.dict(os.environ, _NO_GPUS), redirect_stdout(None):
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # ESPnet would start CUDA on import
+            with redirect_stdout(None):
                 self._preload()
             gc.freeze()  # so that the forks share these pages
             self._is_loaded = True
@@ -86,7 +85,6 @@ def fork_launcher(launch_command: list[str], step: Step, output: IO[bytes]) -> F
 
 
 def _run(step: Step) -> None:
-    os.environ.update(_NO_GPUS)
     sys.argv = step.command
     setproctitle(shlex.join(step.command))  # for ps and top
     runpy.run_module("espnet_ext", run_name="__main__")
