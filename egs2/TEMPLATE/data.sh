@@ -120,6 +120,7 @@ declare_manifests() {
 # declare_preparation TARGET...
 declare_preparation() {
     local corpus factor flags
+    scored_corpora=("$@")
     for corpus in "${corpora[@]}"; do
         flags=("${prepare_flags[@]}")
         for factor in $speed_factors; do flags+=(--speed "$factor"); done
@@ -137,7 +138,10 @@ declare_features() {
     local command=(espnet-ext step "$3" "in:$features_config" "in:$work_dir/data/$2" "${@:4}")
     command+=("listed:${manifests[$2]}/audio_files")
     local kind=step launcher=$train_cmd
-    [[ -z $pretrained ]] || kind=inference launcher=$cuda_cmd
+    if [[ -n $pretrained ]]; then
+        kind=inference launcher=$cuda_cmd
+        one_of "$2" "${scored_corpora[@]}" || command+=(--no-tests) # an encoder takes minutes for them
+    fi
     if ((nj == 1)); then
         "$kind" "$1" "$launcher" "${command[@]}" "out:$dump"
         return

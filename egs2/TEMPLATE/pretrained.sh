@@ -4,15 +4,19 @@
 pretrained=""
 pretrained_layers=""
 tuned_layers=0
+second_encoder=""
+second_layers=""
 whisper=""
 whisper_language=""
 whisper_sets=""
-options+=(pretrained pretrained_layers tuned_layers whisper whisper_language whisper_sets)
+options+=(pretrained pretrained_layers tuned_layers second_encoder second_layers)
+options+=(whisper whisper_language whisper_sets)
 tuned_flags=() encoder_files=()
 pretrained_usage="\
   --pretrained NAME|DIR       a Whisper or wav2vec 2.0 encoder, whose output replaces the features
   --pretrained-layers N       use only its first N layers
   --tuned-layers N            train the last N of those too, which wants a GPU (0)
+  --second-encoder NAME|DIR, --second-layers N   another, whose output goes beside the first's
   --whisper NAME|DIR          also score this Whisper without training, as the baseline
   --whisper-language CODE, --whisper-sets \"SET...\"   by default it guesses, and takes every test set"
 
@@ -26,7 +30,11 @@ declare_model() {
 
 # In stage 0. It replaces features_config, and train_config unless the user gave one.
 declare_pretrained() {
-    [[ $pretrained_layers =~ ^([1-9][0-9]*)?$ ]] || die "--pretrained-layers needs a number above 0"
+    local name second=()
+    for name in pretrained_layers second_layers; do
+        [[ ${!name} =~ ^([1-9][0-9]*)?$ ]] || die "--${name/_/-} needs a number above 0"
+    done
+    [[ -z $second_layers || -n $second_encoder ]] || die "--second-layers needs --second-encoder"
     [[ $tuned_layers =~ ^(0|[1-9][0-9]*)$ ]] || die "--tuned-layers needs a number"
     if [[ -n $whisper ]]; then
         declare_model download.whisper "$whisper" whisper
@@ -34,14 +42,20 @@ declare_pretrained() {
     fi
     if [[ -z $pretrained ]]; then
         [[ $tuned_layers == 0 ]] || die "--tuned-layers needs --pretrained"
+        [[ -z $second_encoder ]] || die "--second-encoder needs --pretrained"
         return 0
     fi
     [[ $pretrained == "$whisper" ]] || declare_model download.encoder "$pretrained" encoder
     pretrained_dir=$model_dir
-    step cut_encoder "$train_cmd" espnet-ext step cut-encoder "in:$pretrained_dir" "out:$work_dir/encoder" \
-        ${pretrained_layers:+--layers "$pretrained_layers"} --tuned-layers "$tuned_layers"
-    features_config=$work_dir/encoder/features.json
     encoder_files=("in:$work_dir/encoder/encoder.safetensors")
+    if [[ -n $second_encoder ]]; then
+        declare_model download.second_encoder "$second_encoder" second_encoder
+        second=(--second "in:$model_dir" ${second_layers:+--second-layers "$second_layers"})
+        encoder_files+=("in:$work_dir/encoder/second_encoder.safetensors")
+    fi
+    step cut_encoder "$train_cmd" espnet-ext step cut-encoder "in:$pretrained_dir" "out:$work_dir/encoder" \
+        ${pretrained_layers:+--layers "$pretrained_layers"} --tuned-layers "$tuned_layers" "${second[@]}"
+    features_config=$work_dir/encoder/features.json
     ((tuned_layers == 0)) || tuned_flags=(--tuned_from "in:$work_dir/encoder/tuned_layers.safetensors")
     [[ $train_config != "$(absolute "$shipped_train_config")" ]] || train_config=$pretrained_config
 }

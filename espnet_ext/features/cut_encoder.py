@@ -13,7 +13,13 @@ from torch import Tensor
 from espnet_ext.config import require
 from espnet_ext.errors import examples
 from espnet_ext.features.hub_models import SAMPLE_RATE, LowerLayers, known_kind, read_pretrained
-from espnet_ext.features.pretrained import FROZEN_FILE, TUNED_FILE, PretrainedFeatures
+from espnet_ext.features.pretrained import (
+    FROZEN_FILE,
+    SECOND_FILE,
+    TUNED_FILE,
+    PairedFeatures,
+    PretrainedFeatures,
+)
 from espnet_ext.files import file_digest, write_json
 from espnet_ext.progress import note
 
@@ -27,8 +33,33 @@ _PARTS = (
 )
 
 
-def cut_encoder(source: Path, layers: int | None, tuned: int, output: Path) -> None:
-    """Write features.json and the first `layers`, of which the last `tuned` will train."""
+def cut_encoder(
+    source: Path,
+    layers: int | None,
+    tuned: int,
+    output: Path,
+    second: tuple[Path, int | None] | None = None,
+) -> None:
+    """Write features.json and the first `layers`, of which the last `tuned` will train.
+
+    `second` is another source with its number of layers, whose frames go beside these.
+    """
+    require(not (second and tuned), "two encoders can only be frozen")
+    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir(parents=True)
+    features = _cut(source, layers, tuned, output / FROZEN_FILE)
+    if second:
+        other = _cut(*second, 0, output / SECOND_FILE)
+        both = {
+            "pretrained": features.pretrained + other.pretrained,
+            "size": features.size + other.size,
+        }
+        own = {key: getattr(other, key) for key in ("config", "frozen_layers", "normalize")}
+        features = PairedFeatures(**asdict(features) | both, second=own)
+    write_json(output / "features.json", asdict(features))
+
+
+def _cut(source: Path, layers: int | None, tuned: int, file: Path) -> PretrainedFeatures:
     known_kind(read_pretrained(transformers.AutoConfig, source).model_type)
     model, loading = read_pretrained(
         transformers.AutoModel,
@@ -50,18 +81,15 @@ def cut_encoder(source: Path, layers: int | None, tuned: int, output: Path) -> N
     require(not lacking, f"{source} lacks the weights {examples(lacking)}")
     is_whisper = settings["model_type"] == "whisper"
     weights = (model.encoder if is_whisper else model).state_dict(prefix="model.")
-    shutil.rmtree(output, ignore_errors=True)
-    output.mkdir(parents=True)
     kept = {name: weights[name].contiguous() for name in frozen.state_dict()}
     if "model.masked_spec_embed" in kept:  # unused, and random where the model has none
         kept["model.masked_spec_embed"].zero_()
-    save_file(kept, output / FROZEN_FILE)
+    save_file(kept, file)
     upper = model.encoder.layers[layers - tuned : layers]
-    layout = _save_tuned(upper, model.config, output / TUNED_FILE) if tuned else None
-    digest, size = file_digest(output / FROZEN_FILE), model.config.hidden_size
-    features = PretrainedFeatures(digest, settings, normalize, layers - tuned, size, layout)
-    write_json(output / "features.json", asdict(features))
+    layout = _save_tuned(upper, model.config, file.with_name(TUNED_FILE)) if tuned else None
     note(f"of {depth} layers, {layers - tuned} are frozen and {tuned} are tuned")
+    digest, size = file_digest(file), model.config.hidden_size
+    return PretrainedFeatures(digest, settings, normalize, layers - tuned, size, layout)
 
 
 def _save_tuned(layers: Any, config: Any, file: Path) -> dict[str, Any]:

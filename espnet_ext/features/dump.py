@@ -17,7 +17,9 @@ from espnet_ext.files import file_digest, read_json, write_json, write_lines
 from espnet_ext.progress import with_progress
 
 
-def dump_features(data: Path, output: Path, extractor: Any, shard: Shard = WHOLE) -> None:
+def dump_features(
+    data: Path, output: Path, extractor: Any, shard: Shard = WHOLE, tests: bool = True
+) -> None:
     """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded.
 
     `extractor` is `SpectralFeatures`, `LogMelFeatures` or `PretrainedFeatures`.
@@ -25,7 +27,8 @@ def dump_features(data: Path, output: Path, extractor: Any, shard: Shard = WHOLE
     shutil.rmtree(output, ignore_errors=True)
     write_json(output / "features.json", asdict(extractor))
     for part in sorted(data.iterdir()):
-        if part.name == "train":  # train_sp stands for it
+        # train_sp stands for train.
+        if part.name == "train" or (part.name.startswith("test") and not tests):
             continue
         speakers = dict(shard.of(read_table(part / "utt2spk").items()))
         cuts = with_progress(shard.of(read_cuts(part / "cuts.jsonl.gz")), len(speakers))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from espnet_ext.config import build, read_yaml
-from espnet_ext.features.pretrained import PretrainedFeatures
+from espnet_ext.features.pretrained import PairedFeatures, PretrainedFeatures
 
 Spectra = TypeVar("Spectra")
 
@@ -17,5 +17,6 @@ def read_features(
     file = path / "features.json" if path.is_dir() else path
     settings = read_yaml(file)
     if "pretrained" in settings:
-        return build(PretrainedFeatures, settings, file).weights_in(file.parent, device)
+        kind = PairedFeatures if "second" in settings else PretrainedFeatures
+        return build(kind, settings, file).weights_in(file.parent, device)
     return build(spectra, settings, file)

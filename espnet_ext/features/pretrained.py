@@ -1,7 +1,7 @@
 """The frozen layers of a pretrained speech encoder, as features."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,6 +16,7 @@ from espnet_ext.features.pauses import quietest_cuts, split_audio
 from espnet_ext.features.precision import mixed_precision
 
 FROZEN_FILE, TUNED_FILE = "encoder.safetensors", "tuned_layers.safetensors"
+SECOND_FILE = "second_encoder.safetensors"
 _HOP, _WINDOW = 320, 400  # samples, in every encoder that we read
 _MAX_PIECE_SECONDS = 15  # attention's cost grows with the square
 MAX_PIECE_FRAMES = 50 * _MAX_PIECE_SECONDS
@@ -83,15 +84,42 @@ class PretrainedFeatures:
 
     @cached_property
     def _encode(self) -> Callable[[Tensor], Tensor]:
+        return self._loaded(FROZEN_FILE, self.config, self.frozen_layers, self.normalize)
+
+    def _loaded(
+        self, file: str, config: dict[str, Any], frozen_layers: int, normalize: bool
+    ) -> Callable[[Tensor], Tensor]:
         from espnet_ext.features import hub_models  # takes seconds
 
-        file, device = vars(self)["_folder"] / FROZEN_FILE, vars(self)["_device"]
+        device = vars(self)["_device"]
         with torch.device("meta"):
-            layers = hub_models.LowerLayers(self.config, self.frozen_layers, self.normalize)
-        hub_models.for_inference(layers, file, device)
+            layers = hub_models.LowerLayers(config, frozen_layers, normalize)
+        hub_models.for_inference(layers, vars(self)["_folder"] / file, device)
 
         def encode(samples: Tensor) -> Tensor:
             with mixed_precision(device):
                 return layers(samples).float().cpu()
 
         return encode
+
+
+@dataclass(frozen=True, repr=False)
+class PairedFeatures(PretrainedFeatures):
+    """Two encoders' frames side by side. `pretrained` and `size` are of both.
+
+    Attributes:
+        second: the second encoder's `config`, `frozen_layers` and `normalize`.
+    """
+
+    second: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def _encode(self) -> Callable[[Tensor], Tensor]:
+        first = self._loaded(FROZEN_FILE, self.config, self.frozen_layers, self.normalize)
+        both = first, self._loaded(SECOND_FILE, **self.second)
+        return lambda samples: torch.cat([evened_out(each(samples)) for each in both], 1)
+
+
+def evened_out(frames: Tensor) -> Tensor:
+    """Whisper makes a few frames 25 times the size of the rest, which would swamp a batch norm."""
+    return functional.layer_norm(frames, frames.shape[-1:])

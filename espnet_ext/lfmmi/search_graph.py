@@ -43,10 +43,9 @@ class SearchGraph(NamedTuple):
 
     @classmethod
     def of(cls, fst: Fst) -> "SearchGraph":
-        # A new file, as ext4 writes a truncated one to the disk when it is closed.
-        with tempfile.TemporaryDirectory() as folder:
-            fst.write(f"{folder}/graph")
-            return cls.read(Path(folder, "graph"))
+        with tempfile.NamedTemporaryFile() as file:
+            fst.write(file.name)
+            return cls.read(Path(file.name))
 
 
 @njit(cache=True)

@@ -7,13 +7,13 @@ from espnet2.asr.encoder.abs_encoder import AbsEncoder
 from torch import Tensor, nn
 
 from espnet_ext.config import require
+from espnet_ext.features.pretrained import evened_out
 from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.dropout import dropout
 from espnet_ext.nets.packing import Packing, take
 from espnet_ext.nets.products import Linear
 from espnet_ext.nets.relu_norm import ReluNorm
 from espnet_ext.nets.tdnnf import TdnnfLayer
-from espnet_ext.nets.tuned_layers import evened_out
 
 _STRIP_FRAMES = 64  # a strip's maps stay in the cache
 

@@ -8,12 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from espnet_ext.features.precision import mixed_precision
+from espnet_ext.features.pretrained import evened_out
 from espnet_ext.nets.packing import Packing
-
-
-def evened_out(frames: Tensor) -> Tensor:
-    """Whisper makes a few frames 25 times the size of the rest, which would swamp a batch norm."""
-    return functional.layer_norm(frames, frames.shape[-1:])
 
 
 class TunedLayers(nn.Module):

@@ -102,7 +102,8 @@ class TranscriptJudge:
         decoder = self._decoder
         places = (visible.sum(1) - 1).clamp(max=len(decoder.embed_positions.weight) - 1)
         hidden = (decoder.embed_tokens(tokens) + decoder.embed_positions.weight[places])[None]
-        memory = self._norm(frames)[None].to(self._output)
+        own = frames[:, : hidden.shape[2]]  # a second encoder's columns follow
+        memory = self._norm(own)[None].to(self._output)
         with mixed_precision(self._device):
             for layer in decoder.layers:
                 hidden = layer(hidden, visible[None, None], memory, use_cache=False)

@@ -5,6 +5,7 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
+from scipy.stats import zscore
 
 from espnet_ext.errors import InputError
 from espnet_ext.features.cut_encoder import cut_encoder
@@ -75,6 +76,21 @@ def test_any_length_has_a_frame_for_each_20_ms(tmp_path, kind):
         assert features(noise(seconds)).shape == (frames, 32)
     assert len(features(noise(3), 1.2)) == 150
     assert np.isfinite(features(np.zeros(8000, np.float32))).all()
+
+
+def test_a_second_encoders_frames_stand_beside_the_firsts(tmp_path):
+    write_encoder(tmp_path / "hub", "wav2vec2", hidden_size=16)
+    second = cut(tmp_path, 2)(noise(16.33))
+    (tmp_path / "hub").rename(tmp_path / "other")
+    write_encoder(tmp_path / "hub", "whisper")
+    first = cut(tmp_path, 1)(noise(16.33))
+    cut_encoder(tmp_path / "hub", 1, 0, tmp_path / "both", (tmp_path / "other", 2))
+    both = read_features(None, tmp_path / "both")
+    wanted = np.hstack([zscore(first, 1), zscore(second, 1)])
+    assert both.size == 48 and both != read_features(None, tmp_path / "cut")
+    np.testing.assert_allclose(both(noise(16.33)), wanted, atol=1e-3)
+    with pytest.raises(InputError, match="only be frozen"):
+        cut_encoder(tmp_path / "hub", 2, 1, tmp_path / "both", (tmp_path / "other", 2))
 
 
 def test_a_config_cannot_name_code_to_run(tmp_path):

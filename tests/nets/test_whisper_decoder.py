@@ -31,7 +31,7 @@ def test_scores_are_whispers_own(folder):
         memory = model.model.encoder.layer_norm(frames)[None]
         logs = model(decoder_input_ids=tokens, encoder_outputs=(memory,)).logits[0].log_softmax(1)
         wanted.append(logs[3:-1].gather(1, tokens.T[4:]).sum() + logs[-1, ends].logsumexp(0))
-    found = TranscriptJudge(folder / "cut")(frames, [text.split() for text in written])
+    found = TranscriptJudge(folder / "cut")(frames.repeat(1, 2), [text.split() for text in written])
     torch.testing.assert_close(torch.tensor(found), torch.stack(wanted), atol=1e-3, rtol=0)
 
 

@@ -109,6 +109,7 @@ def test_whispers_decoder_rescores_and_travels_with_the_model(folder):
     message = failed(recipe(folder, "lfmmi1", configs, *ON_AN_ENCODER, "--rescore=en"))
     assert "all its layers frozen" in message
     options = ["--pretrained=hub", "--rescore=en", "--train-args=--batch_size 8 --max_epoch 4"]
+    options += ["--second-encoder=hub", "--second-layers=1"]
     succeeded(recipe(folder, "lfmmi1", configs, *options))
     trials = json.loads((folder / "work/exp/mono/mine/decode/dev_wer.json").read_text())
     assert {trial["rescore_weight"] for trial in trials} == {0, 0.5, 1, 1.5, 2}

@@ -1,16 +1,22 @@
+from dataclasses import asdict
+
+import numpy as np
 import pytest
 import torch
 
 import espnet_ext
 from espnet_ext.config import load
+from espnet_ext.data.archives import read_archive
 from espnet_ext.data.word_lm import WordLmConfig
 from espnet_ext.errors import InputError
 from espnet_ext.features.ivector_training import IvectorConfig
 from espnet_ext.features.pretrained import PretrainedFeatures
 from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.files import write_json
 from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
 from espnet_ext.tasks.lfmmi import LfmmiTask
+from espnet_ext.training.collate import collate
 from tests.commands import ROOT, TEMPLATE
 
 
@@ -53,7 +59,7 @@ def test_a_faulty_trainer_option(options, message):
 
 
 @pytest.mark.parametrize("recipe", sorted(p.parent.name for p in ROOT.glob("egs2/*/lfmmi1")))
-def test_every_shipped_config_builds(recipe):
+def test_every_shipped_config_gives_gradients(tmp_path, work, recipe):
     def config(kind):
         own = ROOT / "egs2" / recipe / "lfmmi1/conf" / f"{kind}.yaml"
         return own if own.exists() else TEMPLATE / "lfmmi1/conf" / own.name
@@ -66,10 +72,24 @@ def test_every_shipped_config_builds(recipe):
     }
     assert all(load(cls, config(kind)) for kind, cls in kinds.items())
     features = load(SpectralFeatures, config("features"))
-    for overlay in ("multitask", "adapt"):
-        LfmmiTask.check(LfmmiTask.parse([config("train"), config(overlay)]), features)
     encoder = PretrainedFeatures("digest", {}, False, 1, 16)
-    LfmmiTask.check(LfmmiTask.parse([config("pretrained")]), encoder)
+    numerator = np.array(next(iter(read_archive(work / "lang/dev/numerators.scp").values())))
+    corpus = {"name": "toy", "weight": 1.0, "dump": str(tmp_path), "lang": str(work / "lang")}
+    for own, kinds in (
+        (features, "train multitask"),
+        (features, "train adapt"),
+        (encoder, "pretrained"),
+    ):
+        args = LfmmiTask.parse(list(map(config, kinds.split())))
+        LfmmiTask.check(args, own)
+        write_json(tmp_path / "features.json", asdict(own))
+        args.corpora = [corpus]
+        model = LfmmiTask.build_model(args)
+        speech = torch.randn(120, own.size).numpy()
+        example = {"speech": speech, "numerator": numerator, "corpus": np.array([0])}
+        model(**collate([("a", example)])[1])[0].backward()
+        gradient = torch.cat([each.grad.flatten() for each in model.parameters()])
+        assert gradient.isfinite().all() and gradient.any()
     with pytest.raises(InputError, match=r"warp needs spectra|cnn_channels must be"):
         LfmmiTask.check(LfmmiTask.parse([config("train")]), encoder)
 

@@ -5,6 +5,7 @@ from espnet_ext.attention.decode import AttentionDecodeConfig
 from espnet_ext.cli.step import command as steps
 from espnet_ext.config import load, read_yaml
 from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.pretrained import PretrainedFeatures
 from espnet_ext.features.spectral import SpectralFeatures
 from espnet_ext.files import write_json
 from espnet_ext.st_transfer.config import LabelConfig
@@ -28,6 +29,8 @@ def test_every_shipped_config_gives_gradients(tmp_path, recipe):
     features = load(LogMelFeatures, config("features"))
     task_named("mt").check_configs([config("mt")], (), features)
     task_named("asr").check_configs([config("train"), config("adapt")], (), features)
+    encoder = PretrainedFeatures("digest", {}, False, 1, 16)
+    task_named("st").check_configs([config("pretrained"), config("st")], (), encoder)
     args = parsed(
         tmp_path,
         [config("train"), config("st")],

@@ -11,5 +11,14 @@ from espnet_ext.features.cut_encoder import cut_encoder
 @click.argument("output", type=PATH)
 @click.option("--layers", type=click.IntRange(1))
 @click.option("--tuned-layers", type=click.IntRange(0), default=0)
-def command(model: Path, output: Path, layers: int | None, tuned_layers: int) -> None:
-    cut_encoder(model, layers, tuned_layers, output)
+@click.option("--second", type=FOLDER)
+@click.option("--second-layers", type=click.IntRange(1))
+def command(
+    model: Path,
+    output: Path,
+    layers: int | None,
+    tuned_layers: int,
+    second: Path | None,
+    second_layers: int | None,
+) -> None:
+    cut_encoder(model, layers, tuned_layers, output, (second, second_layers) if second else None)

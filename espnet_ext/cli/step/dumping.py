@@ -16,11 +16,12 @@ def dumping(spectra: Callable[..., object]) -> click.Command:
     @click.argument("config", type=FILE)
     @click.argument("data", type=FOLDER)
     @click.argument("output", type=PATH)
+    @click.option("--tests/--no-tests", default=True)
     @shard_option
     @device_option
     def command(
-        config: Path, data: Path, output: Path, shard: tuple[int, int], device: str
+        config: Path, data: Path, output: Path, shard: tuple[int, int], device: str, tests: bool
     ) -> None:
-        dump_features(data, output, read_features(spectra, config, device), Shard(*shard))
+        dump_features(data, output, read_features(spectra, config, device), Shard(*shard), tests)
 
     return command

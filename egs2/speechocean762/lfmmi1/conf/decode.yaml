@@ -3,5 +3,6 @@ lm_weights: [1.0, 1.1, 1.2]
 word_penalties: [0, 1]
 beam: 13
 max_active: 7000
+nbest: 20  # a longer list is a little better, and slower
 rescore_lm_weights: [2.0]
 rescore_weights: [1.0, 1.5, 2.0]
