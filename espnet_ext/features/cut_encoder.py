@@ -50,7 +50,7 @@ def cut_encoder(
     features = _cut(source, layers, tuned, output / FROZEN_FILE)
     if second:
         other = _cut(*second, 0, output / SECOND_FILE)
-        both = {
+        both: dict[str, Any] = {
             "pretrained": features.pretrained + other.pretrained,
             "size": features.size + other.size,
         }
