@@ -64,6 +64,7 @@ class AttentionLstm:
     """Attend with the first layer's state, then run the LSTM layers on an input and the context.
 
     Args:
+        steps: how many `teacher_forced` will take. With 0, a search calls `step`.
         context_first: whether the context comes before the input in the first layer's weights.
         dropout: between layers, and on the query.
         zoneout, training: the share of each state that is kept, at random in training.
@@ -86,12 +87,17 @@ class AttentionLstm:
             of_context, self._of_input = first[:, :size], first[:, size:]
         else:
             of_context, self._of_input = first[:, -size:], first[:, :-size]
-        from_below = [of_context, *(cell.weight_ih for cell in cells[1:])]
+        # Attention reads only the first layer, so with known inputs the others can follow later.
+        cells, self._later = (cells[:1], cells[1:]) if steps else (cells, ())
         self._biases = [cell.bias_ih + cell.bias_hh for cell in cells]
-        self._products = [
-            StepProduct(torch.cat([below, cell.weight_hh], 1).T, steps)
-            for below, cell in zip(from_below, cells, strict=True)
-        ]
+        self._of_weights = None
+        if attention.memory.shape[1] < steps:  # the memory has fewer rows than all the contexts
+            self._of_weights = StepProduct(linear(attention.memory, of_context), steps)
+            matrices = [cells[0].weight_hh]
+        else:
+            from_below = [of_context, *(cell.weight_ih for cell in cells[1:])]
+            matrices = [torch.cat([x, cell.weight_hh], 1) for x, cell in zip(from_below, cells)]
+        self._products = [StepProduct(matrix.T, steps) for matrix in matrices]
 
     def start(self) -> State:
         memory, valid = self.attention.memory, self.attention.valid
@@ -107,13 +113,46 @@ class AttentionLstm:
         hidden: list[Tensor] = []
         cells = []
         for layer, product in enumerate(self._products):
-            below = self._dropped(hidden[-1]) if layer else context
-            gates = product(torch.cat([below, state.hidden[layer]], 1))
+            if self._of_weights:
+                gates = product(state.hidden[0]) + self._of_weights(weights[:, None])[:, 0]
+            else:
+                below = self._dropped(hidden[-1]) if layer else context
+                gates = product(torch.cat([below, state.hidden[layer]], 1))
             offsets = self._biases[layer].expand_as(gates) if layer else input_gates
-            output, cell = lstm_cell(gates, offsets.to(gates.dtype), state.cells[layer])
-            hidden.append(self._zoned_out(output, state.hidden[layer]))
-            cells.append(self._zoned_out(cell, state.cells[layer]))
+            output, cell = self._cell(gates, offsets, state.hidden[layer], state.cells[layer])
+            hidden.append(output)
+            cells.append(cell)
         return State(hidden, cells, context, weights)
+
+    def teacher_forced(self, inputs: Tensor, cumulate: bool = False) -> tuple[Tensor, ...]:
+        """(S, B, I) -> the top states, the contexts and the attention weights, each (B, S, ...).
+
+        With `cumulate`, attention sees the sum of all earlier weights.
+        """
+        state, found = self.start(), []
+        for index, gates in enumerate(self.input_gates(inputs).unbind()):
+            new = self.step(state, gates)
+            found.append((new.hidden[0], new.context, new.weights))
+            state = new._replace(weights=state.weights + new.weights) if cumulate and index else new
+        hidden, contexts, weights = (torch.stack(column, 1) for column in zip(*found, strict=True))
+        for cell in self._later:
+            hidden = self._through(cell, hidden)
+        return hidden, contexts, weights
+
+    def _through(self, layer: nn.LSTMCell, below: Tensor) -> Tensor:
+        product, found = StepProduct(layer.weight_hh.T, below.shape[1]), []
+        hidden = cell = torch.zeros_like(below[:, 0])
+        inputs = self._dropped(below).transpose(0, 1)
+        for offsets in linear(inputs, layer.weight_ih, layer.bias_ih + layer.bias_hh).unbind():
+            hidden, cell = self._cell(product(hidden), offsets, hidden, cell)
+            found.append(hidden)
+        return torch.stack(found, 1)
+
+    def _cell(
+        self, gates: Tensor, offsets: Tensor, hidden: Tensor, cell: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        new_hidden, new_cell = lstm_cell(gates, offsets.to(gates.dtype), cell)
+        return self._zoned_out(new_hidden, hidden), self._zoned_out(new_cell, cell)
 
     def _dropped(self, hidden: Tensor) -> Tensor:
         return functional.dropout(hidden, self._dropout) if self._dropout else hidden

@@ -55,11 +55,8 @@ class AttentionLstmDecoder(RNNDecoder):
     ) -> tuple[Tensor, Tensor]:
         """(B, T, D) memory and (B, L) tokens -> (B, L, V) logits, and their lengths."""
         lstm = recurrence_of(self, hs_pad, hlens, ys_in_pad.shape[1])
-        states = [lstm.start()]
-        for gates in lstm.input_gates(self.dropout_emb(self.embed(ys_in_pad.T))).unbind():
-            states.append(lstm.step(states[-1], gates))
-        hidden = torch.stack([state.hidden[-1] for state in states[1:]], 1)
-        logits = logits_of(self, hidden, torch.stack([state.context for state in states[1:]], 1))
+        hidden, contexts, _ = lstm.teacher_forced(self.dropout_emb(self.embed(ys_in_pad.T)))
+        logits = logits_of(self, hidden, contexts)
         return logits.where(valid_mask(ys_in_lens, logits.shape[1])[..., None], 0.0), ys_in_lens
 
 

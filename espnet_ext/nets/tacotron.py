@@ -83,15 +83,7 @@ class BatchedTacotron2(Tacotron2):
             zoneout=getattr(decoder.lstm[0], "zoneout_rate", 0.0),
             training=self.training,
         )
-        state, states = lstm.start(), []
-        for index, gates in enumerate(lstm.input_gates(inputs).unbind()):
-            states.append(new := lstm.step(state, gates))
-            cumulates = index and self.cumulate_att_w
-            state = new._replace(weights=state.weights + new.weights) if cumulates else new
-        hidden, context, weights = (
-            torch.stack(column, 1)
-            for column in zip(*((s.hidden[-1], s.context, s.weights) for s in states), strict=True)
-        )
+        hidden, context, weights = lstm.teacher_forced(inputs, self.cumulate_att_w)
         return torch.cat([hidden, context], 2) if decoder.use_concate else hidden, weights
 
 
