@@ -6,7 +6,6 @@ commands and of read sentences, as neither side's work depends on their content.
 
 import copy
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,7 +14,7 @@ from torch import Tensor
 
 from benchmarks.comparison import Comparison
 from benchmarks.measure import Measured, measure, measure_on_gpu
-from benchmarks.peers import legacy
+from benchmarks.peers import ROOT, legacy
 from benchmarks.products import share_of_rate
 from espnet_ext.attention.batches import padded
 from espnet_ext.attention.network import build_model
@@ -26,7 +25,7 @@ from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.search.beam import BeamOptions
 from espnet_ext.text.tokens import TokenConfig
 
-_CONF = Path(__file__).parents[1] / "egs2/ljspeech/fixmatch1/conf"
+_CONF = ROOT / "egs2/ljspeech/fixmatch1/conf"
 _FEATURES = LogMelFeatures()
 _TOKENIZER = TokenConfig().learn(["the quick brown fox jumps over a lazy dog's"])
 _TOKENS_PER_SECOND = 10

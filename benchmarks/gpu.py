@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -12,6 +11,7 @@ from benchmarks import attention
 from benchmarks.comparison import Comparison
 from benchmarks.language import make_language
 from benchmarks.measure import measure_on_gpu
+from benchmarks.peers import PAPER_CONFIG
 from espnet_ext.config import read_yaml, require
 from espnet_ext.lfmmi import Graph, log_likelihood
 from espnet_ext.lfmmi.engines import native
@@ -22,7 +22,6 @@ from espnet_ext.lfmmi.objective import Objective
 from espnet_ext.training.muon import Muon
 
 _BATCH, _FRAMES = 64, 150
-_PAPER_CONFIG = Path(__file__).resolve().parents[1] / "egs2/children/lfmmi1/conf/train.yaml"
 
 
 def compare() -> Iterator[Comparison]:
@@ -75,7 +74,7 @@ def _plain_pytorch(graph: Graph) -> Callable[[Tensor], Tensor]:
 
 
 def _share_of_step(den_graph: Graph, numerators: list[Graph]) -> str:
-    config = read_yaml(_PAPER_CONFIG)
+    config = read_yaml(PAPER_CONFIG)
     inputs = {"input_size": 180, "num_bins": 40, "ivector_size": 100}
     sizes = {"any": den_graph.num_pdfs}
     network = AcousticNetwork(config["encoder_conf"] | inputs, config["head_conf"], sizes)

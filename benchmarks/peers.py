@@ -15,6 +15,7 @@ from benchmarks.measure import Measured, measure_program
 from espnet_ext.config import require
 
 ROOT = Path(__file__).resolve().parents[1]
+PAPER_CONFIG = ROOT / "egs2/children/lfmmi1/conf/train.yaml"
 
 
 def legacy(name: str) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.comparison import Comparison
 from benchmarks.kaldi_model import Nnet3, with_transition_ids, write_transition_model
 from benchmarks.measure import measure
-from benchmarks.peers import kaldi, kaldi_pipe, trained_system
+from benchmarks.peers import PAPER_CONFIG, kaldi, kaldi_pipe, trained_system
 from benchmarks.products import share_of_rate
 from espnet_ext.config import read_yaml
 from espnet_ext.data.archives import read_archive, write_archive
@@ -24,11 +24,10 @@ from espnet_ext.training.collate import collate
 
 _BATCH, _BATCHES, _FRAMES = 16, 30, 330  # Kaldi needs one length within a batch
 _PAPER_BATCHES = 8
-_PAPER_CONFIG = Path(__file__).parents[1] / "egs2/children/lfmmi1/conf/train.yaml"
 
 
 def compare() -> Iterator[Comparison]:
-    system, paper = trained_system(), read_yaml(_PAPER_CONFIG)
+    system, paper = trained_system(), read_yaml(PAPER_CONFIG)
     with tempfile.TemporaryDirectory() as folder:
         sizes = read_json(system / "network/network.json")["num_pdfs"]
         write_transition_model(sizes[system.name], Path(folder, "trans"))

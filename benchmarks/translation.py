@@ -4,18 +4,17 @@ The weights are random, so neither side may end early: both write up to our limi
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import torch
 
 from benchmarks.comparison import Comparison
 from benchmarks.measure import measure
-from benchmarks.peers import legacy
+from benchmarks.peers import ROOT, legacy
 from espnet_ext.st_transfer.mt import MtNetwork
 from espnet_ext.tasks.mt import MtTask
 from espnet_ext.text.tokens import Tokenizer
 
-_RECIPES = Path(__file__).parents[1] / "egs2"
+_RECIPES = ROOT / "egs2"
 # The recipe whose config it is; how many sentences, and the tokens of each.
 _INPUTS = {"small": ("TEMPLATE", 64, 8), "large": ("commonvoice", 16, 10)}
 

@@ -13,6 +13,7 @@ from espnet_ext.data.archives import write_archive
 from espnet_ext.data.manifests import cut_audio, read_cuts
 from espnet_ext.data.shards import WHOLE, Shard
 from espnet_ext.data.tables import read_table, write_table
+from espnet_ext.data.utterance import is_test
 from espnet_ext.files import file_digest, read_json, write_json, write_lines
 from espnet_ext.progress import with_progress
 
@@ -28,7 +29,7 @@ def dump_features(
     write_json(output / "features.json", asdict(extractor))
     for part in sorted(data.iterdir()):
         # train_sp stands for train.
-        if part.name == "train" or (part.name.startswith("test") and not tests):
+        if part.name == "train" or (is_test(part.name) and not tests):
             continue
         speakers = dict(shard.of(read_table(part / "utt2spk").items()))
         cuts = with_progress(shard.of(read_cuts(part / "cuts.jsonl.gz")), len(speakers))

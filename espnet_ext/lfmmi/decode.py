@@ -12,7 +12,7 @@ from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
 from espnet_ext.data.tables import read_transcripts, sample_keys, write_table
 from espnet_ext.files import write_json
-from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.network import AcousticNetwork, Input
 from espnet_ext.lfmmi.rescoring import Rescorer, best_words
 from espnet_ext.lfmmi.search import SearchOptions
 from espnet_ext.progress import note, with_progress
@@ -54,9 +54,12 @@ class CorpusScorer:
     ivectors: Path | None
 
     def __call__(self, part: str, keys: Sequence[str]) -> Iterator[np.ndarray]:
+        return self.network.scores(self._inputs(part, keys), self.corpus)
+
+    def _inputs(self, part: str, keys: Sequence[str]) -> Iterator[Input]:
         features = self.features(part)
         ivectors = read_archive(self.ivectors / part / "ivectors.scp") if self.ivectors else {}
-        return self.network.scores(((features[k], ivectors.get(k)) for k in keys), self.corpus)
+        return ((features[key], ivectors.get(key)) for key in keys)
 
     def features(self, part: str) -> Mapping[str, np.ndarray]:
         return read_archive(self.dump / part / "feats.scp")
@@ -65,9 +68,9 @@ class CorpusScorer:
         self, part: str, keys: Sequence[str], search: Rescorer, options: SearchOptions
     ) -> Iterator[tuple[np.ndarray, list[str]]]:
         """The scores and the words of each."""
-        features = self.features(part)
-        for key, scores in zip(keys, with_progress(self(part, keys), len(keys)), strict=True):
-            yield scores, search(features[key], scores, options)
+        scored = self.network.with_scores(self._inputs(part, keys), self.corpus)
+        for frames, scores in with_progress(scored, len(keys)):
+            yield scores, search(frames, scores, options)
 
 
 def decode_corpus(

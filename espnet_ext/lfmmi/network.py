@@ -1,5 +1,6 @@
 """The acoustic model: shared layers, and a head for each corpus."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -119,6 +120,18 @@ class AcousticNetwork(nn.Module):
                 if chunk.is_last:
                     yield np.concatenate(finished)
                     del finished[1:]
+
+    def with_scores(
+        self, utterances: Iterable[Input], corpus: str
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The features and the scores of each. `itertools.tee` would hold dozens of utterances."""
+        waiting: deque[np.ndarray] = deque()
+
+        def noted(utterance: Input) -> Input:
+            waiting.append(utterance[0])
+            return utterance
+
+        return ((waiting.popleft(), each) for each in self.scores(map(noted, utterances), corpus))
 
     @torch.inference_mode()
     def _score_batch(self, batch: list[_Chunk], head: Head) -> list[np.ndarray]:

@@ -1,6 +1,5 @@
 """An LF-MMI model folder as a function from samples to words, or to their times."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +55,6 @@ class LfmmiTranscriber:
 
     def _scored(self, recordings: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The features and the scores of each."""
-        features, again = itertools.tee(map(self._features, recordings))
+        features = map(self._features, recordings)
         inputs = ((each, self._ivectors([each]) if self._ivectors else None) for each in features)
-        return zip(again, self._network.scores(inputs, self._corpus), strict=True)
+        return self._network.with_scores(inputs, self._corpus)

@@ -71,8 +71,9 @@ class TranscriptJudge:
         """As Whisper would write them. Of a word's cases, its vocabulary shows the commoner."""
         found: list[int] = []
         for word in (each for each in words if not TAG.fullmatch(each)):
-            forms = [word] if not (word.islower() or word.isupper()) else [word.lower()]
-            forms = [forms[0][:1].upper() + forms[0][1:], *(forms if found else ())]
+            plain = word.lower() if word.isupper() else word
+            capital = plain[:1].upper() + plain[1:]
+            forms = (capital, plain) if found else (capital,)
             encoded = (self._tokenizer.encode(f" {x}", add_special_tokens=False).ids for x in forms)
             found += min(encoded, key=lambda each: (len(each), each))
         return found
