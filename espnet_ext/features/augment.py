@@ -53,6 +53,11 @@ class SpectralAugment(AbsSpecAug):
 
         A mask holds the utterance's mean; padding comes out as 0.
         """
+        # Under mixed precision the warp would give half precision, and a GPU's sums full.
+        with torch.autocast(speech.device.type, enabled=False):
+            return self._augmented(speech, lengths, views)
+
+    def _augmented(self, speech: Tensor, lengths: Tensor, views: int) -> tuple[Tensor, Tensor]:
         if self.tempo:
             factors = speech.new_empty(len(speech)).uniform_(*self.tempo)
             speech, lengths = _at_tempo(speech, lengths, factors)

@@ -43,3 +43,14 @@ def test_tempo_resamples_time_alike_in_all_views():
     assert torch.equal(*output.chunk(2))
     for frames, length in zip(output[..., 0], new_lengths):
         assert (frames[:length] - torch.arange(length) * 80 / length).abs().max() < 2
+
+
+def test_mixed_precision_leaves_the_augmented_features_as_they_are():
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    speech, lengths = torch.randn(4, 60, 20, device=device), torch.full((4,), 50, device=device)
+    augment, outputs = SpectralAugment(warp=[0.9, 1.1]), []
+    for is_mixed in (False, True):
+        torch.manual_seed(0)
+        with torch.autocast(device, torch.bfloat16, enabled=is_mixed):
+            outputs.append(augment(speech, lengths)[0])
+    torch.testing.assert_close(*outputs, rtol=0, atol=0)
