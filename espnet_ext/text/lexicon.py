@@ -14,40 +14,53 @@ from espnet_ext.text.spelling import JOINER, TAG
 
 Pronunciation = tuple[str, ...]
 _VARIANT_MARK = re.compile(r"(?<=.)\(\d+\)$")  # CMUdict's WORD(2)
-_PROBABILITY = re.compile(r"1|\d\.\d+(e-\d+)?")
+_FRACTION = re.compile(r"\d*\.\d+([eE][-+]?\d+)?|\d+[eE]-\d+")
 _MAX_MISSING_SHARE = 0.9
 
 
 class Lexicon:
-    """An empty lexicon spells every word."""
+    """An empty lexicon spells every word.
+
+    Args:
+        sounded_marks: the marks that are letters here. Spelling skips other punctuation.
+    """
 
     def __init__(
-        self, entries: dict[str, list[Pronunciation]] | None = None, spelling_only: bool = False
+        self,
+        entries: dict[str, list[Pronunciation]] | None = None,
+        spelling_only: bool = False,
+        sounded_marks: Iterable[str] = (),
     ) -> None:
         self.entries = entries or {}
         self.spelling_only = spelling_only or not entries
+        self._sounded_marks = frozenset(sounded_marks)
         self._any_case = {word.casefold(): word for word in self.entries}
 
     @classmethod
     def read(cls, path: Path) -> "Lexicon":
-        """Read `word phone...` lines: Kaldi's lexicon.txt or lexiconp.txt, or CMUdict.
+        """Read `word phone...` lines: Kaldi's lexicon.txt or lexiconp.txt, MFA's, or CMUdict.
 
-        The probabilities of a lexiconp.txt are dropped: a word's variants count as equally likely.
+        Probabilities are dropped: a word's variants count as equally likely.
         """
         rows = []
         for number, line in read_lines(path):
             if line.startswith(";;;"):
                 continue
-            word, *phones = split_words(line.partition(" # ")[0])
-            if not phones:
-                raise InputError(f"{path}:{number}: expected `word phone...`, got '{line}'")
-            rows.append((_VARIANT_MARK.sub("", word), phones))
+            word, *fields = split_words(line.partition(" # ")[0])
+            rows.append((number, _VARIANT_MARK.sub("", word), fields))
         if not rows:
             raise InputError(f"{path} has no words")
-        skipped = int(all(len(rest) > 1 and _PROBABILITY.fullmatch(rest[0]) for _, rest in rows))
+        # Some phone sets have digits, so a whole number is a probability only among fractions,
+        # or where every line has one.
+        is_weighted = all(fields[:1] == ["1"] for _, _, fields in rows) or any(
+            _FRACTION.fullmatch(field) for _, _, fields in rows for field in fields[:1]
+        )
         entries = defaultdict(list)
-        for word, phones in rows:
-            entries[word].append(tuple(phones[skipped:]))
+        for number, word, fields in rows:
+            phones = _without_probabilities(fields) if is_weighted else fields
+            if not phones:
+                raise InputError(f"{path}:{number}: expected `word phone...`, but {word} has none")
+            entries[word].append(tuple(phones))
         return cls({word: list(dict.fromkeys(known)) for word, known in entries.items()})
 
     def write(self, path: Path) -> None:
@@ -56,21 +69,33 @@ class Lexicon:
 
     def overridden_by(self, other: "Lexicon") -> "Lexicon":
         kept = {word: known for word, known in self.entries.items() if word not in other}
-        return Lexicon(kept | other.entries, self.spelling_only)
+        return Lexicon(kept | other.entries, self.spelling_only, self._sounded_marks)
 
-    def __contains__(self, word: str) -> bool:
-        return word.casefold() in self._any_case
+    def sounding(self, marks: Iterable[str]) -> "Lexicon":
+        """The same, but spelling gives each of these punctuation marks a unit."""
+        return Lexicon(self.entries, self.spelling_only, marks)
+
+    def __contains__(self, word: object) -> bool:
+        return str(word).removeprefix(JOINER).casefold() in self._any_case
 
     def pronounce(self, word: str) -> list[Pronunciation]:
+        word = word.removeprefix(JOINER)
         if word in self:
             return self.entries.get(word) or self.entries[self._any_case[word.casefold()]]
         if TAG.fullmatch(word):
             return [(word,)]
-        letters = [
-            c for c in word.lower() if c != JOINER and unicodedata.category(c)[0] != "P"
-        ] or list(word)
+        letters = list(filter(self._is_sounded, self._in_lower_case(word))) or list(word)
         # Beside a real lexicon, the letter b must not pass for the phone b.
         return [tuple(letter if self.spelling_only else f"<{letter}>" for letter in letters)]
+
+    def _in_lower_case(self, word: str) -> str:
+        """But for the capitals that are letters of their own."""
+        if self._sounded_marks.isdisjoint(filter(str.isupper, word)):
+            return word.lower()
+        return "".join(each if each in self._sounded_marks else each.lower() for each in word)
+
+    def _is_sounded(self, letter: str) -> bool:
+        return letter in self._sounded_marks or unicodedata.category(letter)[0] != "P"
 
     def report_coverage(self, words: Iterable[str], name: object) -> None:
         """Say how many of the running `words` will be spelt, and stop if nearly all are."""
@@ -82,3 +107,9 @@ class Lexicon:
             raise InputError(f"{summary}. Is it the lexicon of this language and script?")
         if missing:
             note(f"{summary}. They are spelt instead")
+
+
+def _without_probabilities(fields: list[str]) -> list[str]:
+    """Kaldi's lexiconp.txt has one number before the phones, and MFA's dictionaries have four."""
+    is_number = [bool(_FRACTION.fullmatch(field)) or field in ("0", "1") for field in fields[:4]]
+    return fields[4:] if is_number == [True] * 4 else fields[any(is_number[:1]) :]

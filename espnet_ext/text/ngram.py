@@ -11,6 +11,7 @@ from espnet_ext.files import read_lines
 from espnet_ext.text.normalize import split_words
 
 BEGIN, END = "<s>", "</s>"
+RESERVED_WORDS = frozenset({BEGIN, END, "<eps>", "#0"})  # Kaldi's graphs have uses for them
 Ngram = tuple[str, ...]
 _SMALL_TEXT_DISCOUNTS = (0.5, 1.0, 1.5)  # for texts too small to estimate them from
 
@@ -20,7 +21,7 @@ def kneser_ney_arpa(
 ) -> Iterator[str]:
     """The lines of an ARPA file. Words of `vocabulary` that the text lacks get the floor."""
     counts = _adjusted_counts(sentences, order)
-    for word in vocabulary:
+    for word in set(vocabulary) - RESERVED_WORDS:
         counts[0].setdefault((word,), 0)
     probability: dict[Ngram, float] = {(): 1 / len(counts[0])}
     backoff: dict[Ngram, float] = {}
@@ -52,7 +53,7 @@ def _adjusted_counts(sentences: Iterable[Sequence[str]], order: int) -> list[Cou
     """Below the top order, an n-gram counts the different words that precede it."""
     counts: list[Counter[Ngram]] = [Counter() for _ in range(order)]
     for sentence in sentences:
-        words = (BEGIN, *(word for word in sentence if word not in (BEGIN, END)), END)
+        words = (BEGIN, *(word for word in sentence if word not in RESERVED_WORDS), END)
         for end in range(2, len(words) + 1):
             ngram = words[max(0, end - order) : end]
             counts[len(ngram) - 1][ngram] += 1
@@ -95,6 +96,10 @@ def checked_arpa(path: Path) -> Iterator[str]:
             numbers = fields[:1] + fields[order + 1 :]
             if not (0 < order < len(fields) <= order + 2 and all(map(_is_number, numbers))):
                 raise InputError(f"{path}:{number}: not an ARPA {order}-gram line: '{line}'")
+            if symbols := RESERVED_WORDS.intersection(fields) - {BEGIN, END}:
+                raise InputError(
+                    f"{path}:{number}: {min(symbols)} is a symbol of Kaldi's, and no word"
+                )
             missing[order] -= 1
             yield "\t".join([fields[0], " ".join(fields[1 : order + 1]), *numbers[1:]])
     raise InputError(f"{path} is cut short: it has no \\end\\ line")

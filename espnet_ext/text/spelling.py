@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from espnet_ext.text.scripts import pieces_of
 
 JOINER = "\u2060"  # marks a letter that continues the word before it
 _LETTER = re.compile(r"[\W_]*[^\W_][\W_]*")  # with its punctuation, which has no sound
@@ -20,6 +22,15 @@ def with_spelt_copies(sentences: Sequence[Sequence[str]], most: int) -> Iterator
         spelt = [x for word in words for x in (_letters(word) if counts[word] <= most else [word])]
         if len(spelt) > len(words):
             yield spelt
+
+
+def in_pieces(words: Iterable[str], entries: Container[str]) -> list[str]:
+    """For a script without spaces, whose "words" are whole sentences. `joined` undoes it."""
+    pieces = []
+    for word in words:
+        first, *rest = [word] if TAG.fullmatch(word) else pieces_of(word, entries)
+        pieces += [first, *(JOINER + each for each in rest)]
+    return pieces
 
 
 def joined(tokens: Iterable[str]) -> list[str]:

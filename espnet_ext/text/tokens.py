@@ -43,7 +43,6 @@ class Tokenizer:
             yield from ((word, first, end) for word in self.decode(ids[first:end]).split())
 
     def save(self, directory: Path) -> None:
-        (directory / PIECES_FILE).unlink(missing_ok=True)
         if self.pieces:
             with replacing(directory / PIECES_FILE) as partial:
                 partial.write_bytes(self.pieces)

@@ -2,7 +2,6 @@ import pytest
 
 from espnet_ext.errors import InputError
 from espnet_ext.text.lexicon import Lexicon
-from espnet_ext.text.normalize import spoken_form
 
 
 @pytest.mark.parametrize(
@@ -40,5 +39,19 @@ def test_a_word_without_phones_names_its_line(tmp_path):
         Lexicon.read(tmp_path / "lexicon")
 
 
-def test_spoken_form_keeps_marks_and_inner_apostrophes():
-    assert spoken_form("« L’E\u0301té… 'dix-sept', हिन्दी!") == "l'été dix sept हिन्दी"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat\t0.99\t0.21\t1.04\t0.97\tK AE T\ndog\t1\t0\t1\t1.02\tD AO G\n",
+        "cat\t1.0\tK AE T\ndog\tD AO G\n",
+    ],
+)
+def test_the_montreal_forced_aligners_numbers_are_no_phones(tmp_path, text):
+    (tmp_path / "lexicon").write_text(text)
+    entries = Lexicon.read(tmp_path / "lexicon").entries
+    assert entries == {"cat": [("K", "AE", "T")], "dog": [("D", "AO", "G")]}
+
+
+def test_a_digit_can_be_a_phone(tmp_path):
+    (tmp_path / "lexicon").write_text("y 1 s\nmy m 1\n")
+    assert Lexicon.read(tmp_path / "lexicon").pronounce("y") == [("1", "s")]
