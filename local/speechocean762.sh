@@ -3,5 +3,6 @@
 variants=(speechocean762_child speechocean762_adult)
 can_download=true
 has_lexicon=true
+needs_cmudict=true # its own lexicon gives the test words away, so that serves only the training words
 spoken=en
 terms="speechocean762 is resource 101 at OpenSLR."

@@ -9,7 +9,7 @@ from lhotse.recipes.babel import prepare_single_babel_language
 from espnet_ext.config import require
 from espnet_ext.data.manifests import through_soundfile, write_manifests
 from espnet_ext.data.utterance import Source, Utterance
-from espnet_ext.text.normalize import without_markup
+from espnet_ext.text.cleaner import spoken_form
 
 _LANGUAGES = {"107": "vi", "201": "ht"}
 _PARTS = {"training": "train", "dev": "test"}  # eval has no public transcripts
@@ -33,7 +33,7 @@ def _utterances(lhotse: dict[str, Any], part: str) -> Iterator[Utterance]:
     """Segments without a word are left out. Noises and unclear words are no part of the text."""
     paths = {recording.id: recording.sources[0].source for recording in lhotse["recordings"]}
     for each in lhotse["supervisions"]:
-        if text := without_markup(each.text):
+        if text := spoken_form(each.text):
             place = paths[each.recording_id], each.start, each.end
             yield Utterance(
                 each.id, *place, text, each.speaker, part=part, recording=each.recording_id

@@ -7,7 +7,7 @@ from lhotse.recipes import prepare_cmu_kids
 
 from espnet_ext.corpora.download import find_inside
 from espnet_ext.data.manifests import through_soundfile, whole_file_cut, write_parts
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 _NOT_WORDS = re.compile(r"\[.*?\]|/.*?/")  # noise tags, and misreadings written as phones
 

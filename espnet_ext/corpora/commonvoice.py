@@ -9,7 +9,7 @@ from espnet_ext.config import require
 from espnet_ext.data.manifests import write_manifests
 from espnet_ext.data.spreadsheet import read_sheet
 from espnet_ext.data.utterance import Source
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 LANGUAGES = {"en": "en", "fr": "fr", "mn": "mn", "nl": "nl", "pt": "pt", "zh-CN": "zh"}
 

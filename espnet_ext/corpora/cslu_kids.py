@@ -9,7 +9,7 @@ from espnet_ext.corpora.download import find_inside
 from espnet_ext.data.manifests import whole_file_cut, write_parts
 from espnet_ext.data.tables import read_table
 from espnet_ext.progress import note
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 _SAYS_ONLY_THE_PROMPT = (1, 4)  # verification labels "good" and "puff"
 _KINDERGARTEN_AGE = 5

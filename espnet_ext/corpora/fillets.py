@@ -9,11 +9,11 @@ import soundfile
 from espnet_ext.config import require
 from espnet_ext.corpora.download import fetch_debian_packages
 from espnet_ext.data.manifests import write_manifests
-from espnet_ext.data.splits import stable_fraction, without_sentences_of
+from espnet_ext.data.splits import stable_fraction, without_copies_of
 from espnet_ext.data.tables import write_table
 from espnet_ext.data.utterance import Source, Utterance
 from espnet_ext.files import read_text
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 LANGUAGES = ("cs", "nl")
 _STRING = r'\s*"((?:[^"\\]|\\.)*)"\s*'
@@ -49,7 +49,7 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
                 )
         parts = source.parts()
         train = parts.pop("train", [])
-        unseen = [each for held in parts.values() for each in without_sentences_of(train, held)]
+        unseen = [each for held in parts.values() for each in without_copies_of(train, held)]
         write_manifests(manifests / f"fillets_{language}", Source(train + unseen))
         for other, translated in lines.items():
             rows = {key: text for key, (text, _) in translated.items()}

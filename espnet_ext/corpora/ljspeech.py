@@ -6,7 +6,7 @@ from lhotse.recipes import prepare_ljspeech
 
 from espnet_ext.corpora.download import fetch_tarball, find_inside
 from espnet_ext.data.manifests import segment_cut, through_soundfile, write_parts
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 _URL = "https://data.keithito.com/data/speech/LJSpeech-1.1.tar.bz2"
 _HELD_OUT_SHARE = 250 / 13_100  # for dev, and again for test: the last ones, as in ESPnet's recipe

@@ -13,7 +13,7 @@ from espnet_ext.data.manifests import read_cuts, through_soundfile, utterance_of
 from espnet_ext.data.tables import write_table
 from espnet_ext.data.utterance import Source
 from espnet_ext.files import raw_lines
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 _PARTS = {"train": "train", "dev": "dev", "tst-COMMON": "test"}
 _NOT_SAID = re.compile(r"\(.*?\)|^\s*[A-Z]{2,3}:")  # (Applause), and a speaker's initials

@@ -8,7 +8,7 @@ from espnet_ext.corpora.download import find_inside
 from espnet_ext.data.manifests import whole_file_cut, write_parts
 from espnet_ext.errors import InputError, examples
 from espnet_ext.files import read_lines
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 _COLUMNS = {"filename", "sentence_norm", "age", "status"}
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lhotse.cut.data import DataCut
 
+from espnet_ext.corpora.cmudict import without_stress
 from espnet_ext.corpora.download import fetch_tarball, find_inside
 from espnet_ext.data.kaldi_dir import read_kaldi_dir
 from espnet_ext.data.manifests import cut_of, write_parts
@@ -22,7 +23,11 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
     sources = (read_kaldi_dir(root / part, manifests, part) for part in ("train", "test"))
     train, test = (_by_age(list(map(cut_of, each.usable().utterances))) for each in sources)
     tests = {f"test_{group}": cuts for group, cuts in test.items()}
-    lexicon = _without_stress(Lexicon.read(root / "resource" / "lexicon.txt"))
+    # The corpus's lexicon lists just the words of its transcripts, the test set's among them.
+    entries = without_stress(Lexicon.read(root / "resource" / "lexicon.txt")).entries
+    texts = (cut.supervisions[0].text for cuts in train.values() for cut in cuts)
+    trained_on = {word for text in texts for word in text.split()}
+    lexicon = Lexicon({word: entries[word] for word in entries if word in trained_on})
     for group, cuts in train.items():
         write_parts(manifests / f"speechocean762_{group}", {"train": cuts, **tests})
         lexicon.write(manifests / f"speechocean762_{group}" / "lexicon.txt")
@@ -33,12 +38,3 @@ def _by_age(cuts: list[DataCut]) -> dict[str, list[DataCut]]:
     for cut in cuts:
         groups["child" if int(cut.supervisions[0].age) <= _OLDEST_CHILD else "adult"].append(cut)
     return groups
-
-
-def _without_stress(lexicon: Lexicon) -> Lexicon:
-    return Lexicon(
-        {
-            word: sorted({tuple(phone.rstrip("012") for phone in each) for each in known})
-            for word, known in lexicon.entries.items()
-        }
-    )

@@ -1,19 +1,16 @@
-"""Finding the utterances that cannot be used, and what test sets share with training."""
+"""Finding the utterances that cannot be used."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from espnet_ext.config import require
 from espnet_ext.data.audio import OVERSHOOT_SECONDS, open_audio, require_within
-from espnet_ext.data.splits import sentence_of, speaker_of
 from espnet_ext.data.utterance import Fault, Source, Utterance, is_test
 from espnet_ext.errors import InputError
-from espnet_ext.files import file_digest
 from espnet_ext.progress import with_progress
 
 MIN_SECONDS = 0.1
@@ -69,33 +66,3 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
     require(found > seconds - OVERSHOOT_SECONDS, f"{path} is cut off after {found:.2f} s")
     require(bool(np.isfinite(samples).all()), f"{path} has samples that are not numbers")
     return seconds
-
-
-def sharing_audio(held_out: Iterable[Utterance], others: Iterable[Utterance]) -> list[Utterance]:
-    """The `others` that overlap a `held_out` utterance, in the same file or in a copy of it."""
-    content = cache(lambda path: file_digest(Path(path)))
-    sizes, spans = set(), defaultdict(list)
-    for each in held_out:
-        sizes.add(Path(each.path).stat().st_size)
-        spans[content(each.path)].append((each.start, each.end or np.inf))
-
-    def is_held_out(each: Utterance) -> bool:
-        if Path(each.path).stat().st_size not in sizes:  # so most files need not be read
-            return False
-        same_file = spans.get(content(each.path), ())
-        return any(each.start < end and start < (each.end or np.inf) for start, end in same_file)
-
-    return list(filter(is_held_out, others))
-
-
-def overlaps(parts: dict[str, list[Utterance]]) -> Iterator[str]:
-    for name in filter(is_test, parts):
-        test = parts[name]
-        for other in sorted(parts.keys() & {"train", "unlabelled"}):
-            for kind, key in (("sentence", sentence_of), ("speaker", speaker_of)):
-                known = set(map(key, parts[other])) - {""}
-                if shared := sum(key(each) in known for each in test):
-                    count = f"{shared} of {len(test)} utterances of {name}"
-                    yield f"{count} have a {kind} that {other} has too"
-            if copies := sharing_audio(test, parts[other]):
-                yield f"{len(copies)} utterances of {other} are audio of {name}, as {copies[0].id}"

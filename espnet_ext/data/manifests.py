@@ -120,8 +120,6 @@ def write_parts(directory: Path, parts: Mapping[str, Iterable[DataCut]]) -> None
         files.update(source.source for source in cut.recording.sources)
         return cut
 
-    for stale in directory.glob("cuts_*.jsonl.gz"):
-        stale.unlink()
     for part, cuts in parts.items():
         write_cuts(directory / f"cuts_{part}.jsonl.gz", map(listed, cuts))
     # The recipe watches these files, as a manifest stays the same when their sound changes.

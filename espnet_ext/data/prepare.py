@@ -1,9 +1,9 @@
-"""Check a corpus, complete its splits, and add perturbed copies of the training speech."""
+"""From a split corpus to what is trained on: without leaks, and with perturbed copies."""
 
-import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from lhotse import SupervisionSegment
@@ -11,71 +11,64 @@ from lhotse.cut.data import DataCut
 from lhotse.utils import fastcopy
 
 from espnet_ext.config import require
-from espnet_ext.data.checks import MAX_TRAINING_SECONDS, checked, overlaps, sharing_audio
-from espnet_ext.data.manifests import cut_of, read_manifests, write_cuts
-from espnet_ext.data.splits import hold_out, keep_labelled, keep_share, without_sentences_of
-from espnet_ext.data.tables import TableOnDisk
-from espnet_ext.data.utterance import Source, Utterance, is_test
+from espnet_ext.data.leaks import HeldOut, LeakLog
+from espnet_ext.data.manifests import cut_of, write_cuts
+from espnet_ext.data.near_copies import SentenceIndex
+from espnet_ext.data.parts import held_out_sets_in, read_utterances
+from espnet_ext.data.splits import keep_labelled, keep_share
+from espnet_ext.data.tables import TableOnDisk, read_table
+from espnet_ext.data.utterance import Utterance
 from espnet_ext.errors import InputError, examples
 from espnet_ext.files import write_json
-from espnet_ext.progress import note, warn
-from espnet_ext.text.normalize import split_words, without_markup
-
-HELD_OUT_SHARE = 0.1
-Parts = dict[str, list[Utterance]]
-
-
-@dataclass(frozen=True)
-class UnlabelledSpeech:
-    """Asks for the part `unlabelled`, which also takes the corpus's own part of that name.
-
-    Attributes:
-        labelled_share: of the training speakers. The others' audio is unlabelled.
-        manifests: more audio.
-        withheld: where the transcripts of the unlabelled speech go, as far as it has any.
-    """
-
-    labelled_share: float
-    manifests: Path | None
-    withheld: Path
+from espnet_ext.progress import note
+from espnet_ext.text.normalize import split_words
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """`train_share` of the training utterances are used. A target needs a test set."""
+    """What a recipe trains on.
+
+    Attributes:
+        train_share: of the training utterances. The others are not used.
+        labelled_share: of the training speakers. The others' audio is unlabelled.
+        withheld: asks for the part `unlabelled`. Any transcripts that it has go to this file.
+        other_targets: the splits of the other corpora that are scored.
+    """
 
     speeds: Sequence[float] = (1.0,)
     pitches: Sequence[float] = ()
-    is_target: bool = False
-    max_seconds: float = MAX_TRAINING_SECONDS
     train_share: float = 1.0
-    normalize: bool = False
-    unlabelled: UnlabelledSpeech | None = None
+    labelled_share: float = 1.0
+    withheld: Path | None = None
+    other_targets: Sequence[Path] = ()
 
 
-def prepare_corpus(manifests: Path, output: Path, wanted: Preparation) -> None:
-    """Write a folder for each of train, dev, test*, and train_sp with the perturbed copies."""
-    parts = _usable_parts(manifests, wanted)
-    audio = parts.pop("unlabelled", [])
-    if wanted.is_target and not any(map(is_test, parts)):
-        parts["train"], parts["test"] = hold_out(parts["train"], HELD_OUT_SHARE)
-    if "dev" not in parts:
-        parts["train"], parts["dev"] = hold_out(parts["train"], HELD_OUT_SHARE)
-        tested = (each for name in filter(is_test, parts) for each in parts[name])
-        parts["dev"] = without_sentences_of(tested, parts["dev"]) or parts["dev"]
-    if empty := [name for name, own in parts.items() if not own]:
-        raise InputError(f"{manifests}: too few usable utterances; {examples(empty)} is empty")
-    parts["train"] = keep_share(parts["train"], wanted.train_share)
-    if wanted.unlabelled:
-        _add_unlabelled(parts, audio, wanted.unlabelled.labelled_share)
-    for overlap in overlaps(parts):
-        note(overlap)
-    shutil.rmtree(output, ignore_errors=True)
+def prepare_corpus(split: Path, output: Path, wanted: Preparation, log: LeakLog) -> None:
+    """Write a folder for each part, and train_sp with the perturbed copies of train."""
+    parts = {part.name: list(read_utterances(part)) for part in held_out_sets_in(split)}
+    held_out = HeldOut(split, *wanted.other_targets)
+    sentences = _unseen_sentences(wanted.other_targets)
+
+    def without_leaks(part: str) -> list[Utterance]:
+        def is_leak(each: Utterance) -> bool:
+            return (each.text or "") in sentences or each in held_out.audio
+
+        route = f"utterances of {split.name}/{part}"
+        return list(log.filtered(route, read_utterances(split / part), is_leak, attrgetter("id")))
+
+    parts["train"] = keep_share(without_leaks("train"), wanted.train_share)
+    require(
+        bool(parts["train"]),
+        f"every training utterance of {split.name} repeats a dev or test sentence or its audio",
+    )
+    if wanted.withheld:
+        parts["train"], rest = keep_labelled(parts["train"], wanted.labelled_share)
+        parts["unlabelled"] = _with_unique_ids(rest + without_leaks("unlabelled"))
     sizes = []
     for name, utterances in sorted(parts.items()):
         cuts: Iterable[DataCut] = map(cut_of, utterances)
-        if name == "unlabelled" and wanted.unlabelled:
-            cuts = _audio_only(_perturbed(cuts, wanted), wanted.unlabelled.withheld)
+        if name == "unlabelled" and wanted.withheld:
+            cuts = _audio_only(_perturbed(cuts, wanted), wanted.withheld)
         seconds = _write_part(output / name, cuts)
         seconds /= _copies(wanted) if name == "unlabelled" else 1
         sizes.append(f"{name} {len(utterances)} utterances ({seconds / 60:.1f} min)")
@@ -83,36 +76,25 @@ def prepare_corpus(manifests: Path, output: Path, wanted: Preparation) -> None:
     note(", ".join(sizes))
 
 
-def _usable_parts(manifests: Path, wanted: Preparation) -> Parts:
-    source = read_manifests(manifests)
-    names = list(source.parts())
-    require("train" in names, f"{manifests} has no transcribed train part, only: {examples(names)}")
-    used = {name for name in names if name in ("train", "dev") or is_test(name)}
-    if unused := sorted({*names} - used - {"unlabelled"}):
-        warn(f"only train, dev and test* are used, not {examples(unused)}")
-    if wanted.unlabelled:
-        used.add("unlabelled")
-        if wanted.unlabelled.manifests:
-            more = read_manifests(wanted.unlabelled.manifests).utterances
-            source.utterances += [replace(each, part="unlabelled") for each in more]
-    source = Source([each for each in source.utterances if each.part in used], source.faults)
-    parts = checked(source, wanted.max_seconds)[0].usable().parts()
-    for each in source.utterances if wanted.normalize else ():
-        each.text = each.text and without_markup(each.text)
-    return {name: parts.get(name, []) for name in sorted(used)}
+def _unseen_sentences(targets: Sequence[Path]) -> SentenceIndex:
+    """The held-out sentences, less those that a target's own split puts in training too.
+
+    Without that exception, a corpus of digits or commands could have no source.
+    """
+    unseen = []
+    for split in targets:
+        texts = HeldOut(split).texts
+        seen = SentenceIndex(texts, exact=True).copied_by(read_table(split / "train/text").values())
+        unseen += [text for position, text in enumerate(texts) if position not in seen]
+    return SentenceIndex(unseen)
 
 
-def _add_unlabelled(parts: Parts, audio: list[Utterance], labelled_share: float) -> None:
-    held_out = (each for name, own in parts.items() if name != "train" for each in own)
-    if leaked := {each.id for each in sharing_audio(held_out, audio)}:
-        names = examples(sorted(leaked))
-        warn(f"{len(leaked)} unlabelled utterances are dev or test audio, and left out: {names}")
-    parts["train"], rest = keep_labelled(parts["train"], labelled_share)
-    parts["unlabelled"] = rest + [each for each in audio if each.id not in leaked]
-    ids = Counter(each.id for each in parts["unlabelled"])
+def _with_unique_ids(unlabelled: list[Utterance]) -> list[Utterance]:
+    ids = Counter(each.id for each in unlabelled)
     if repeats := [key for key, count in ids.items() if count > 1]:
         raise InputError(f"several unlabelled utterances have the id {examples(repeats)}")
     require(bool(ids), "there is no unlabelled speech; give --unlabelled or --labelled-share")
+    return unlabelled
 
 
 def _copies(wanted: Preparation) -> float:

@@ -1,12 +1,21 @@
-"""Splits that are the same on every machine and share no sentence."""
+"""Splits that are the same on every machine, share no sentence, and stay put as a corpus grows."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
+from typing import NamedTuple
 
+from espnet_ext.data.near_copies import SentenceIndex
 from espnet_ext.data.utterance import Utterance
-from espnet_ext.text.normalize import spoken_form
+from espnet_ext.text.cleaner import spoken_form
 
 _MIN_SPEAKERS = 5  # with fewer, holding one out would cost too much of the training set
+_LEAST_SURVIVING_SHARE = 0.25
+GroupOf = Callable[[Utterance], str]
+
+
+class Division(NamedTuple):
+    kept: list[Utterance]
+    held: list[Utterance]
 
 
 def stable_fraction(name: str) -> float:
@@ -37,45 +46,106 @@ def linked_groups(links: Iterable[Iterable[str]]) -> dict[str, str]:
     return {name: root(name) for name in list(parents)}
 
 
-def hold_out(utterances: list[Utterance], share: float) -> tuple[list[Utterance], list[Utterance]]:
-    """Return (kept, held out): whole speakers where there are enough, else whole sentences.
+def hold_out(
+    utterances: list[Utterance],
+    share: float,
+    kept_before: Container[str] = (),
+    held_before: Container[str] = (),
+) -> Division:
+    """Hold out whole speakers where there are enough, and else whole sentences.
 
-    What a held-out speaker says that a kept one says too goes into neither list.
+    The ids in `kept_before` and `held_before` never change sides. An utterance is on neither side
+    if it cannot stay on its own without being a near copy of one on the other.
     """
-    speakers = set(map(speaker_of, utterances))
-    if _MIN_SPEAKERS <= len(speakers) < len(utterances):
-        kept, held = _split(utterances, speaker_of, share)
-        if 2 * len(without_sentences_of(kept, held)) < len(held):
-            # All speakers read the same prompts, so training has to give some of them up.
-            kept = without_sentences_of(_split(held, sentence_of, 2 * share)[1], kept)
-        return kept, without_sentences_of(kept, held)
-    return _split(utterances, sentence_of, share)
+    earlier = Division(
+        *([each for each in utterances if each.id in ids] for ids in (kept_before, held_before))
+    )
+    if not earlier.held:
+        earlier = Division([], [])
+    by_speaker = _splits_by_speaker(utterances, earlier)
+    drawn = _draw(utterances, speaker_of if by_speaker else sentence_of, share, earlier)
+    apart = _kept_apart(drawn, earlier, share if by_speaker else None, exact=False)
+    if all(len(a) >= _LEAST_SURVIVING_SHARE * len(b) for a, b in zip(apart, drawn, strict=True)):
+        return apart
+    # Nearly all sentences are near copies, as in "now please repeat after me the word ...".
+    return _kept_apart(drawn, earlier, share if by_speaker else None, exact=True)
 
 
 def keep_labelled(
     utterances: list[Utterance], share: float
 ) -> tuple[list[Utterance], list[Utterance]]:
-    """Return (labelled, the rest): whole speakers where there are enough. No text has a say."""
+    """Return (labelled, the rest): whole speakers where there are enough.
+
+    The choice does not depend on the transcripts.
+    """
     has_speakers = len(set(map(speaker_of, utterances))) >= _MIN_SPEAKERS
-    rest, labelled = _split(utterances, speaker_of if has_speakers else lambda each: each.id, share)
+    rest, labelled = _draw(utterances, speaker_of if has_speakers else _id_of, share)
     return labelled, rest
 
 
 def keep_share(utterances: list[Utterance], share: float) -> list[Utterance]:
-    return _split(utterances, lambda each: each.id, share)[1]
+    return _draw(utterances, _id_of, share).held
 
 
-def without_sentences_of(
-    others: Iterable[Utterance], utterances: list[Utterance]
+def without_copies_of(
+    others: Iterable[Utterance], utterances: list[Utterance], exact: bool = False
 ) -> list[Utterance]:
-    taken = set(map(sentence_of, others))
-    return [each for each in utterances if sentence_of(each) not in taken]
+    """Those of `utterances` whose sentence none of `others` repeats. It indexes the fewer."""
+    texts, other_texts = ([each.text or "" for each in side] for side in (utterances, list(others)))
+    if len(other_texts) < len(texts):
+        index = SentenceIndex(other_texts, exact)
+        copies = {position for position, text in enumerate(texts) if text in index}
+    else:
+        copies = SentenceIndex(texts, exact).copied_by(other_texts)
+    return [each for position, each in enumerate(utterances) if position not in copies]
 
 
-def _split(
-    utterances: list[Utterance], group_of: Callable[[Utterance], str], share: float
-) -> tuple[list[Utterance], list[Utterance]]:
-    names = sorted(set(map(group_of, utterances)), key=stable_fraction)
-    chosen = set(names[: max(1, round(share * len(names)))])
-    held = [each for each in utterances if group_of(each) in chosen]
-    return [each for each in utterances if group_of(each) not in chosen], held
+def _id_of(utterance: Utterance) -> str:
+    return utterance.id
+
+
+def _splits_by_speaker(utterances: list[Utterance], earlier: Division) -> bool:
+    """A split by sentence stays one when more speakers join, as training has heard the others."""
+    if not set(map(speaker_of, earlier.kept)).isdisjoint(map(speaker_of, earlier.held)):
+        return False
+    return _MIN_SPEAKERS <= len(set(map(speaker_of, utterances))) < len(utterances)
+
+
+def _draw(
+    utterances: list[Utterance], group_of: GroupOf, share: float, earlier: Division | None = None
+) -> Division:
+    """A new utterance follows its group. New groups are held out until `share` of all groups is."""
+    kept_ids = {each.id for each in earlier.kept} if earlier else set()
+    held_groups = set(map(group_of, earlier.held)) if earlier else set()
+    groups = list(map(group_of, utterances))
+    kept_groups = {group for each, group in zip(utterances, groups) if each.id in kept_ids}
+    new_groups = sorted(set(groups) - kept_groups - held_groups, key=stable_fraction)
+    wanted = max(1, round(share * len(set(groups))))
+    held_groups.update(new_groups[: max(wanted - len(held_groups), 0)])
+    division = Division([], [])
+    for each, group in zip(utterances, groups, strict=True):
+        is_held = group in held_groups and each.id not in kept_ids
+        (division.held if is_held else division.kept).append(each)
+    return division
+
+
+def _kept_apart(
+    drawn: Division, earlier: Division, speaker_share: float | None, exact: bool
+) -> Division:
+    """Part the near copies. Training gives way to earlier held-out utterances, but not to new ones.
+
+    `speaker_share` is the share of speakers that were held out, or None for a split by sentence.
+    """
+    old_ids = {each.id for each in earlier.held}
+    new = [each for each in drawn.held if each.id not in old_ids]
+    kept = without_copies_of(earlier.held, drawn.kept, exact)
+    unique = without_copies_of(kept, new, exact)
+    if speaker_share and not earlier.held and 2 * len(unique) < len(new):
+        # All speakers read the same prompts, so training has to give some of them up.
+        kept = without_copies_of(_draw(new, sentence_of, 2 * speaker_share).held, kept, exact)
+        unique = without_copies_of(kept, new, exact)
+    held = earlier.held + unique
+    if not speaker_share:  # training may hear these speakers, so it takes what it can
+        held_ids = {each.id for each in held}
+        kept += without_copies_of(held, [each for each in new if each.id not in held_ids], exact)
+    return Division(kept, held)

@@ -1,24 +1,35 @@
+import shutil
+
 import numpy as np
 import pytest
 from lhotse import load_manifest
 
 from espnet_ext.data.archives import read_archive
+from espnet_ext.data.leaks import LeakLog
 from espnet_ext.data.manifests import write_manifests
 from espnet_ext.data.prepare import Preparation, prepare_corpus
 from espnet_ext.data.shards import Shard
 from espnet_ext.data.sources import read_source
-from espnet_ext.data.tables import read_table
+from espnet_ext.data.split_corpus import Splitting, split_corpus
+from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError
 from espnet_ext.features.dump import dump_features, join_dumps
 from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.text.orthography import Cleaning
 from tests.speech import write_kaldi_dir
 
 
-def prepare(tmp_path, *copies, **more):
-    write_manifests(tmp_path / "manifests", read_source(tmp_path / "source", tmp_path).usable())
-    prepare_corpus(
-        tmp_path / "manifests", tmp_path / "data", Preparation(*copies, is_target=True, **more)
-    )
+def split(folder, name="source", cleaning=None):
+    manifests, output = folder / f"{name}.manifests", folder / "splits" / name
+    write_manifests(manifests, read_source(folder / name, folder).usable())
+    wanted = Splitting(is_target=name == "source", cleaning=cleaning or Cleaning())
+    split_corpus(manifests, output, wanted, folder / f"{name}.parts", LeakLog(), name)
+    return output
+
+
+def prepare(tmp_path, *copies, cleaning=None, **more):
+    own = split(tmp_path, cleaning=cleaning)
+    prepare_corpus(own, tmp_path / "data", Preparation(*copies, **more), LeakLog())
     return {part.name: part for part in (tmp_path / "data").iterdir()}
 
 
@@ -62,12 +73,31 @@ def test_bad_audio_is_counted_in_training_and_refused_in_a_test_set(tmp_path, ca
         prepare(tmp_path)
 
 
-def test_a_given_test_set_that_overlaps_training_is_reported(tmp_path, capsys):
+def test_a_given_test_set_keeps_its_sentences_but_not_its_audio_in_training(tmp_path, capsys):
     write_kaldi_dir(tmp_path / "source/train", 40, 10)
-    write_kaldi_dir(tmp_path / "source/test", 40, 10)
-    prepare(tmp_path)
+    write_kaldi_dir(tmp_path / "source/dev", 5, 2, seed=1)
+    write_kaldi_dir(tmp_path / "source/test", 10, 10)  # the first ten of training
+    assert len(read_table(prepare(tmp_path)["train"] / "text")) == 30
     notes = capsys.readouterr().err
-    assert "have a sentence that train has too" in notes and "train are audio of test" in notes
+    assert "10 of 10 utterances of test have a sentence that train has too" in notes
+    assert "10 of 40 utterances of source/train repeat the dev or test sets" in notes
+
+
+def test_a_source_loses_the_targets_held_out_sentences_and_audio(tmp_path):
+    for seed, name in enumerate(
+        ["source/train", "source/dev", "source/test", "other/train", "other/dev"]
+    ):
+        text = write_kaldi_dir(tmp_path / name, 4, 1, seed) / "text"
+        write_table(text, {key: f"{name} {key}" for key in read_table(text)})
+    for name, seed in (("source/train", 0), ("source/test", 2), ("other/train", 3)):
+        text = tmp_path / name / "text"
+        write_table(text, read_table(text) | {f"u{seed}-000": "yes"})
+    write_table(text, read_table(text) | {"u3-001": "Source/test u2-003!"})
+    shutil.copy(tmp_path / "source/dev/wav/u1-000.wav", tmp_path / "other/train/wav/u3-002.wav")
+    wanted = Preparation(other_targets=[split(tmp_path)])
+    prepare_corpus(split(tmp_path, "other"), tmp_path / "data", wanted, LeakLog())
+    # The target's own split trains on "yes", so that is no secret.
+    assert list(read_table(tmp_path / "data/train/text")) == ["u3-000", "u3-003"]
 
 
 def test_a_share_of_the_training_set_in_spoken_form(tmp_path):
@@ -75,7 +105,9 @@ def test_a_share_of_the_training_set_in_spoken_form(tmp_path):
     text.write_text("".join(f"u0-{n:03} [noise] Вол+ос, <unk> L’été!\n" for n in range(20)))
     for seed, part in enumerate(["valid", "test"], 1):
         write_kaldi_dir(tmp_path / "source" / part, 2, seed=seed)
-    texts = read_table(prepare(tmp_path, train_share=0.25, normalize=True)["train"] / "text")
+    texts = read_table(
+        prepare(tmp_path, train_share=0.25, cleaning=Cleaning(True))["train"] / "text"
+    )
     assert list(texts.values()) == ["волос l'été"] * 5
 
 
