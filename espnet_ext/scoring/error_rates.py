@@ -1,18 +1,19 @@
 """Word and character errors for each utterance, counted by jiwer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import jiwer
 import numpy as np
 
-from espnet_ext.data.tables import read_transcripts
+from espnet_ext.data.tables import read_table, read_transcripts
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import warn
 from espnet_ext.scoring.bootstrap import rate_interval
 
+_MIN_SPEAKERS = 8  # fewer tell too little of how speakers vary
 _KINDS = ("substitute", "delete", "insert")
 
 
@@ -48,9 +49,11 @@ class Score:
     ids: list[str]
     words: np.ndarray  # (U, 4), from `count_errors`
     characters: np.ndarray  # the same; a space between words is a character, as in ESPnet
+    speakers: list[str] | None = None  # of each utterance
 
     @classmethod
     def of_files(cls, ref: Path, hyp: Path) -> "Score":
+        """The speakers are those of the utt2spk beside `ref`, if it has every utterance."""
         references, hypotheses = read_transcripts(ref), read_transcripts(hyp)
         if not any(references.values()):
             raise InputError(f"{ref} has no words; each line should be `id word word...`")
@@ -60,7 +63,19 @@ class Score:
             warn(f"{hyp} lacks {len(missing)} utterances, counted as deleted: {examples(missing)}")
         ids = sorted(references)
         words = [[table.get(key, []) for key in ids] for table in (references, hypotheses)]
-        return cls.of_words(ids, *words)
+        utt2spk = ref.with_name("utt2spk")
+        speakers = read_table(utt2spk) if utt2spk.is_file() else {}
+        known = [speakers[key] for key in ids] if speakers.keys() >= set(ids) else None
+        return replace(cls.of_words(ids, *words), speakers=known)
+
+    @classmethod
+    def mean(cls, scores: Sequence["Score"]) -> "Score":
+        """Of several systems on the same utterances."""
+        if len(scores) == 1:
+            return scores[0]
+        words = np.mean([each.words for each in scores], 0)
+        characters = np.mean([each.characters for each in scores], 0)
+        return replace(scores[0], words=words, characters=characters)
 
     @classmethod
     def of_words(
@@ -69,13 +84,30 @@ class Score:
         characters = [[list(" ".join(each)) for each in side] for side in (references, hypotheses)]
         return cls(ids, count_errors(references, hypotheses), count_errors(*characters))
 
+    def counts(self, metric: str) -> np.ndarray:
+        return self.words if metric == "wer" else self.characters
+
+    @property
+    def resampled(self) -> str:
+        """What counts as independent. One speaker's utterances are alike, so speakers go first."""
+        speakers = len(set(self.speakers or ()))
+        return "speakers" if _MIN_SPEAKERS <= speakers < len(self.ids) else "utterances"
+
+    def by_unit(self, metric: str) -> np.ndarray:
+        """The counts of each speaker or utterance, whichever is resampled."""
+        if self.speakers and self.resampled == "speakers":
+            return _sums_by(self.speakers, self.counts(metric))[1]
+        return self.counts(metric)
+
     def summary(self) -> dict[str, Any]:
         substitutions, deletions, insertions, words = self.words.sum(0).tolist()
         return {
             "wer": error_rate(self.words),
             "cer": error_rate(self.characters),
-            "wer_interval": rate_interval(self.words),
-            "cer_interval": rate_interval(self.characters),
+            "wer_interval": rate_interval(self.by_unit("wer")),
+            "cer_interval": rate_interval(self.by_unit("cer")),
+            "resampled": self.resampled,
+            "resampled_units": len(self.by_unit("wer")),
             "utterances": len(self.ids),
             "words": words,
             "substitutions": substitutions,
@@ -85,7 +117,12 @@ class Score:
 
     def wer_by(self, groups: dict[str, str]) -> dict[str, float | None]:
         """The WER of each speaker, age or other group that `groups` puts utterances in."""
-        names, index = np.unique([groups.get(key, "?") for key in self.ids], return_inverse=True)
-        totals = np.zeros((len(names), 1, 4), np.int64)
-        np.add.at(totals[:, 0], index, self.words)
-        return {str(name): error_rate(total) for name, total in zip(names, totals, strict=True)}
+        names, totals = _sums_by([groups.get(key, "?") for key in self.ids], self.words)
+        return {name: error_rate(total[None]) for name, total in zip(names, totals, strict=True)}
+
+
+def _sums_by(groups: list[str], counts: np.ndarray) -> tuple[list[str], np.ndarray]:
+    names, index = np.unique(groups, return_inverse=True)
+    totals = np.zeros((len(names), 4), counts.dtype)
+    np.add.at(totals, index, counts)
+    return names.tolist(), totals

@@ -1,93 +1,116 @@
 """results.json: a row for each system and test set."""
 
-import json
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import fmean, stdev
+from typing import NamedTuple
 
+from espnet_ext.data.parts import test_sets_in
 from espnet_ext.data.tables import read_table, read_transcripts
-from espnet_ext.files import read_json, read_lines
+from espnet_ext.files import read_json
 from espnet_ext.scoring.bootstrap import gain_interval, paired_p_value
-from espnet_ext.scoring.error_rates import Score
-
-Row = dict[str, Any]
-_YARDSTICKS = ("oracle", "whisper")
+from espnet_ext.scoring.error_rates import Score, error_rate
+from espnet_ext.scoring.results_file import WHISPER, Row, best_trained, dev_rate, unswept
+from espnet_ext.scoring.tuning import SEARCH_FILE
 
 
 class Decoded(NamedTuple):
-    """One system on one corpus."""
+    """One system on one corpus, from one seed."""
 
     system: str
     corpus: str
+    seed: str
     data: Path  # holds <test set>/text
     decode: Path  # holds <test set>/text and search.json
     model: Path
 
 
+class _Scored(NamedTuple):
+    row: Row
+    score: Score  # the mean over the seeds
+
+
 def collect_results(
-    runs: Sequence[Decoded], baseline: str, exp: Path, metric: str = "wer"
+    runs: Sequence[Decoded], baseline: str, exp: Path, controls: Mapping[str, str] = {}
 ) -> list[Row]:
     """Paths are relative to `exp`. With several corpora, a test set is named <corpus>/<set>.
 
-    Gains and their significance are of `metric`, which is "wer" or "cer".
+    Gains count from `baseline`, but for the systems that have one of their own in `controls`.
     """
-    several = len({run.corpus for run in runs}) > 1
-    scored = [each for run in runs for each in _score(run, exp, several)]
-    baselines = {
-        row["test_set"]: (row, score) for row, score in scored if row["system"] == baseline
+    seeds_of = defaultdict(list)
+    for run in runs:
+        seeds_of[run.system, run.corpus].append(run)
+    has_several_corpora = len({run.corpus for run in runs}) > 1
+    scored = {}
+    for (system, corpus), own in seeds_of.items():
+        for part in test_sets_in(own[0].data):
+            if system != WHISPER or (own[0].decode / part.name).exists():  # see --whisper-sets
+                test_set = f"{corpus}/{part.name}" if has_several_corpora else part.name
+                scored[system, test_set] = _score(own, part, test_set, exp)
+    for (system, test_set), each in scored.items():
+        each.row["baseline"] = system == baseline
+        other = controls.get(system, baseline)
+        if other != system and (other, test_set) in scored:
+            each.row.update(_gain(each, scored[other, test_set]))
+    rows = [each.row for each in scored.values()]
+    _mark_best(rows)
+    return rows
+
+
+def _score(runs: Sequence[Decoded], part: Path, test_set: str, exp: Path) -> _Scored:
+    ref, scores, seeds = part / "text", [], []
+    for run in runs:
+        hyp, choice = run.decode / part.name / "text", read_json(run.decode / SEARCH_FILE)
+        scores.append(Score.of_files(ref, hyp))
+        rates = {name: error_rate(scores[-1].counts(name)) for name in ("wer", "cer")}
+        paths = {"model": os.path.relpath(run.model, exp), "hyp": os.path.relpath(hyp, exp)}
+        seeds.append({"metric": choice.pop("dev_metric"), **rates, **choice, **paths})
+    score = Score.mean(scores)
+    row = {
+        "system": runs[0].system,
+        "test_set": test_set,
+        "corpus": runs[0].corpus,
+        **min(seeds, key=dev_rate),
+        **score.summary(),
+        "unseen_words": _unseen_share(runs[0].data / "train/text", ref),
+        "ref": os.path.relpath(ref, exp),
+        "wer_by_speaker": score.wer_by(read_table(part / "utt2spk")),
     }
-    for row, score in scored:
-        if row["system"] != baseline and row["test_set"] in baselines:
-            base_row, base_score = baselines[row["test_set"]]
-            gain = 100 * (1 - row[metric] / base_row[metric]) if base_row[metric] else None
-            counts = [x.words if metric == "wer" else x.characters for x in (score, base_score)]
-            row |= {
-                "gain_metric": metric,
-                "relative_gain": gain,
-                "gain_interval": None if gain is None else gain_interval(*counts),
-                "p_value": paired_p_value(*counts),
-            }
-    return [row for row, _ in scored]
+    if (part / "utt2age").exists():
+        row["wer_by_age"] = score.wer_by(read_table(part / "utt2age"))
+    if len(runs) > 1:
+        row["seeds"] = [{"seed": int(run.seed), **own} for run, own in zip(runs, seeds)]
+        for name in ("wer", "cer"):
+            row[f"dev_{name}"] = fmean(own[f"dev_{name}"] for own in seeds)
+            row[f"{name}_spread"] = stdev(own[name] for own in seeds)
+    return _Scored(row, score)
 
 
-def best_on_dev(rows: Sequence[Row]) -> Row:
-    """Of the user's own models. The oracle reads transcripts that a user would not have."""
-    column = f"dev_{rows[-1].get('gain_metric', 'wer')}"
-    return min(rows, key=lambda row: (row["system"] in _YARDSTICKS, row.get(column) or 0))
+def _unseen_share(training: Path, ref: Path) -> float:
+    seen = {word for words in read_transcripts(training).values() for word in words}
+    tested = [word for words in read_transcripts(ref).values() for word in words]
+    return 100 * sum(word not in seen for word in tested) / len(tested)
 
 
-def audio_places(part: Path) -> Iterator[tuple[str, Path, float, float]]:
-    """(id, file, start, duration) for a prepared part, without the seconds that Lhotse takes."""
-    for _, line in read_lines(part / "cuts.jsonl.gz"):
-        cut = json.loads(line)
-        yield (
-            cut["id"],
-            Path(cut["recording"]["sources"][0]["source"]),
-            cut["start"],
-            cut["duration"],
-        )
+def _gain(own: _Scored, base: _Scored) -> Row:
+    metric = own.row["metric"]
+    counts = own.score.by_unit(metric), base.score.by_unit(metric)
+    return {
+        "compared_with": base.row["system"],
+        "gain_metric": metric,
+        "relative_gain": 100 * (1 - own.row[metric] / rate) if (rate := base.row[metric]) else None,
+        "gain_interval": gain_interval(*counts),
+        "p_value": paired_p_value(*counts),
+    }
 
 
-def _score(run: Decoded, exp: Path, several: bool) -> Iterator[tuple[Row, Score]]:
-    seen = {word for words in read_transcripts(run.data / "train/text").values() for word in words}
-    for part in sorted(run.data.glob("test*")):
-        ref, hyp = part / "text", run.decode / part.name / "text"
-        if run.system == "whisper" and not hyp.exists():  # it is slow, so a run may limit it
-            continue
-        score = Score.of_files(ref, hyp)
-        words = [word for words in read_transcripts(ref).values() for word in words]
-        paths = {"model": run.model, "ref": ref, "hyp": hyp}
-        row = {
-            "system": run.system,
-            "test_set": f"{run.corpus}/{part.name}" if several else part.name,
-            "corpus": run.corpus,
-            **score.summary(),
-            "unseen_words": 100 * sum(word not in seen for word in words) / len(words),
-            **read_json(run.decode / "search.json"),
-            **{name: os.path.relpath(path, exp) for name, path in paths.items()},
-            "wer_by_speaker": score.wer_by(read_table(part / "utt2spk")),
-        }
-        if (part / "utt2age").exists():
-            row["wer_by_age"] = score.wer_by(read_table(part / "utt2age"))
-        yield row, score
+def _mark_best(rows: Sequence[Row]) -> None:
+    """One system for each corpus, chosen on dev. Untrained Whisper can be the one."""
+    for corpus in {row["corpus"] for row in rows}:
+        own = [row for row in rows if row["corpus"] == corpus]
+        untrained = [row for row in own if row["system"] == WHISPER]
+        best = min([best_trained(unswept(own)), *untrained], key=dev_rate)
+        for row in own:
+            row["best"] = row["system"] == best["system"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from espnet_ext.scoring.results import Row
+from espnet_ext.scoring.results_file import Row, by_test_set, dev_rate, unswept
 
 _SIGNIFICANCE = 0.05
 
@@ -17,34 +17,20 @@ class Table(NamedTuple):
 
 
 def main_tables(
-    rows: Sequence[Row], metric: str, translations: Mapping[str, Mapping[str, Any]]
+    rows: Sequence[Row], translations: Mapping[str, Mapping[str, Any]]
 ) -> Iterator[Table]:
-    """Systems that are named `variant@value` are a sweep, and get tables of their own."""
-    other, name = "cer" if metric == "wer" else "wer", metric.upper()
-    swept, rows = [row for row in rows if "@" in row["system"]], unswept(rows)
-    rates = [f"{name} %", "95% interval", f"{other.upper()} %"]
-    yield Table(
-        "",
-        ["system", "test set", *rates, "gain %", "its interval", "p", "unseen words %"],
-        [
-            [
-                row["system"],
-                row["test_set"],
-                _number(row[metric]),
-                " to ".join(map(_number, row[f"{metric}_interval"])),
-                _number(row[other]),
-                _number(row.get("relative_gain")),
-                " to ".join(map(_number, row.get("gain_interval") or ())),
-                f"{row['p_value']:.3f}" if "p_value" in row else "",
-                _number(row["unseen_words"]),
-            ]
-            for row in rows
-        ],
-    )
-    if len(by_test_set(rows)) > 1 and len({row["system"] for row in rows}) > 1:
-        yield _comparison(rows, metric)
-    for test_set, own in by_test_set(swept).items():
-        yield from _grids(f"Sweep: {name} % on {test_set}, and on dev in brackets", own, metric)
+    """A sweep gets tables of its own, and so do corpora that are reported by another metric."""
+    for metric in dict.fromkeys(row["metric"] for row in rows):
+        swept = [row for row in rows if row["metric"] == metric and "@" in row["system"]]
+        own = [row for row in unswept(rows) if row["metric"] == metric]
+        yield _rates(own, metric)
+        if any("seeds" in row for row in own):
+            yield _seeds([row for row in own if "seeds" in row], metric)
+        if len(by_test_set(own)) > 1 and len({row["system"] for row in own}) > 1:
+            yield _comparison(own, metric)
+        for test_set, variants in by_test_set(swept).items():
+            title = f"Sweep: {metric.upper()} % on {test_set}, and on dev in brackets"
+            yield from _grids(title, variants, metric)
     body = [
         [
             model,
@@ -62,21 +48,29 @@ def main_tables(
         )
 
 
-def detail_tables(rows: Sequence[Row], metric: str) -> Iterator[Table]:
-    rows, name = unswept(rows), metric.upper()
-    keys = ["system", "test_set", "utterances", "words", "substitutions", "deletions", "insertions"]
+def detail_tables(rows: Sequence[Row]) -> Iterator[Table]:
+    rows = unswept(rows)
+    keys = ["utterances", "words", "substitutions", "deletions", "insertions"]
     keys += [key for key in ("lm_weight", "word_penalty", "ctc_weight") if key in rows[-1]]
+    dev_header = " or ".join(dict.fromkeys(row["metric"].upper() for row in rows))
     yield Table(
         "Details",
-        [*(key.replace("_", " ") for key in keys), f"dev {name} %"],
+        ["system", "test set", *(key.replace("_", " ") for key in keys), f"dev {dev_header} %"],
         [
-            [*(str(row.get(key, "")) for key in keys), _number(row.get(f"dev_{metric}"))]
+            [
+                row["system"],
+                row["test_set"],
+                *(f"{round(row[key], 2):.10g}" if key in row else "" for key in keys),
+                _number(dev_rate(row)),
+            ]
             for row in rows
         ],
-        f"Gain is the relative fall in {name} from the baseline. Its 95% interval and p are from a "
-        "paired bootstrap over utterances. Unseen words are test words that the corpus's training "
-        "text lacks.",
+        "Gain is the relative fall in the error rate. Its 95% interval is from a paired bootstrap, "
+        "and p from a paired permutation test. Unseen words are test words that the corpus's "
+        "training text lacks.",
     )
+    if leaks := rows[0].get("leaks"):
+        yield _leaks(leaks)
     for test_set, own in by_test_set(rows).items():
         for group in ("age", "speaker"):
             key = f"wer_by_{group}"
@@ -87,15 +81,73 @@ def detail_tables(rows: Sequence[Row], metric: str) -> Iterator[Table]:
                 yield Table(f"{test_set}: WER % by {group}", header, body)
 
 
-def unswept(rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if "@" not in row["system"]]
+def _rates(rows: Sequence[Row], metric: str) -> Table:
+    other = "cer" if metric == "wer" else "wer"
+    header = ["system", "test set", f"{metric.upper()} %", "95% interval", f"{other.upper()} %"]
+    header += ["gain %", "its interval", "p", "unseen words %", "role"]
+    body = [
+        [
+            row["system"],
+            row["test_set"],
+            _number(row[metric]),
+            " to ".join(map(_number, row[f"{metric}_interval"])),
+            _number(row[other]),
+            _number(row.get("relative_gain")),
+            " to ".join(map(_number, row.get("gain_interval") or ())),
+            f"{row['p_value']:.3f}" if "p_value" in row else "",
+            _number(row["unseen_words"]),
+            ", ".join(_roles(row, rows)),
+        ]
+        for row in rows
+    ]
+    units = (
+        f"the {own[0]['resampled_units']} {own[0]['resampled']} of {test_set}"
+        for test_set, own in by_test_set(rows).items()
+    )
+    return Table("", header, body, f"Intervals and p resample {', '.join(units)}.")
 
 
-def by_test_set(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(row["test_set"], []).append(row)
-    return groups
+def _roles(row: Row, rows: Sequence[Row]) -> Iterator[str]:
+    if row["baseline"]:
+        yield "baseline"
+    baselines = {each["system"] for each in rows if each["baseline"]}
+    if "compared_with" in row and row["compared_with"] not in baselines:
+        yield f"gain over {row['compared_with']}"
+    if row["best"]:
+        yield "best on dev"
+
+
+def _seeds(rows: Sequence[Row], metric: str) -> Table:
+    header = ["system", "test set", *(f"seed {each['seed']}" for each in rows[0]["seeds"])]
+    body = [
+        [
+            row["system"],
+            row["test_set"],
+            *(_number(each[metric]) for each in row["seeds"]),
+            _number(row[metric]),
+            _number(row[f"{metric}_spread"]),
+        ]
+        for row in rows
+    ]
+    remark = (
+        "The other tables give these means. Their intervals cover the choice of test speech, and "
+        "the standard deviation here shows what the seed adds."
+    )
+    title = f"{metric.upper()} % by seed"
+    return Table(title, [*header, "mean", "standard deviation"], body, remark)
+
+
+def _leaks(entries: Sequence[Mapping[str, Any]]) -> Table:
+    body = [
+        [
+            each["route"],
+            *("" if each[key] is None else str(each[key]) for key in ("checked", "found")),
+            "" if each["found"] == 0 else each["action"],
+        ]
+        for each in entries
+    ]
+    header = ["what", "checked", "shared with dev or test", "what was done"]
+    return Table("Dev and test material on its way into training", header, body)
 
 
 def _grids(title: str, rows: Sequence[Row], metric: str) -> Iterator[Table]:

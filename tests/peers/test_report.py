@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.files import write_json
+from espnet_ext.scoring.tuning import write_choice
 from tests.speech import write_kaldi_dir
 from tests.toy_work import step
 
@@ -25,20 +26,21 @@ def test_the_report_works_offline_plays_audio_and_keeps_text_as_text(tmp_path):
     )
     (tmp_path / "kaldi/test/spk2age").write_text("<b>0 6\n<b>1 7\n")
     step("import-source", tmp_path / "kaldi", tmp_path / "manifests")
-    step("prepare", tmp_path / "manifests", tmp_path / "data")
+    step("split", tmp_path / "manifests", tmp_path / "split")
+    step("prepare", tmp_path / "split", tmp_path / "data")
     exp, runs = tmp_path / "exp", []
     for system, wrong in {"weak": 6, "strong": 2}.items():
         own = exp / system / "toy"
         write_table(
             own / "decode/test/text", references | dict.fromkeys(list(references)[:wrong], "ab")
         )
-        write_json(own / "decode/search.json", {"dev_wer": wrong})
+        write_choice(own / "decode", {}, {"wer": wrong, "cer": wrong}, "wer")
         epochs = [
             {"train/total_count": n, "train/loss": wrong / n, "train/accepted": 0.5} for n in (1, 2)
         ]
         write_json(own / "train/history.json", epochs)
         (own / "model").mkdir()
-        runs += ["--run", system, "toy", tmp_path / "data", own / "decode", own / "model"]
+        runs += ["--run", system, "toy", "", tmp_path / "data", own / "decode", own / "model"]
     step(
         "results",
         "--baseline=weak",

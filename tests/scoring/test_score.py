@@ -5,11 +5,14 @@ import editdistance
 import numpy as np
 import pytest
 
+from espnet_ext.data.tables import write_table
 from espnet_ext.scoring.bootstrap import paired_p_value, rate_interval
 from espnet_ext.scoring.error_rates import count_errors
 from espnet_ext.scoring.markdown import results_markdown
-from espnet_ext.scoring.results import best_on_dev
+from espnet_ext.scoring.results import Decoded, collect_results
 from espnet_ext.scoring.tables import detail_tables, main_tables
+from espnet_ext.scoring.tuning import write_choice
+from espnet_ext.scoring.verdict import closing_lines
 from tests.commands import espnet_ext, failed, succeeded
 
 
@@ -72,25 +75,71 @@ def test_the_paired_test_matches_mcnemars():
     assert paired_p_value(first, first) == 1
 
 
-def test_names_stay_text_in_tables():
-    row = dict.fromkeys(["wer", "cer", "unseen_words", "dev_wer", "lm_weight", "word_penalty"], 1.0)
-    row |= dict.fromkeys(["utterances", "words", "substitutions", "deletions", "insertions"], 9)
-    row |= {"system": "mono", "test_set": "test", "wer_interval": [0, 2]}
-    row |= {"wer_by_speaker": {"<script>": 1.0, "a|b": None}}
-    text = "\n".join(results_markdown(detail_tables([row], "wer")))
+def test_speakers_are_resampled_where_there_are_enough(tmp_path):
+    """Half of the speakers are always wrong, so 400 utterances tell no more than 10 speakers."""
+    keys = [f"u{number}" for number in range(400)]
+    ref = "".join(f"{key} a\n" for key in keys)
+    hyp = "".join(f"{key} {'ab'[number % 2]}\n" for number, key in enumerate(keys))
+    widths = {}
+    for speakers in (2, 10):
+        write_table(tmp_path / "utt2spk", {key: n % speakers for n, key in enumerate(keys)})
+        summary = json.loads(succeeded(score(tmp_path, ref, hyp)))
+        widths[summary["resampled"]] = np.ptp(summary["wer_interval"])
+    assert widths["utterances"] == pytest.approx(10, abs=1) and widths["speakers"] > 60
+
+
+@pytest.mark.parametrize("counts", [[[1, 0, 0, 4]], [[0, 0, 0, 4]] * 9])
+def test_no_interval_has_zero_width(counts):
+    assert np.ptp(rate_interval(np.array(counts))) > 5
+
+
+def test_with_ten_speakers_intervals_cover_and_equal_systems_are_seldom_told_apart():
+    draw, covered, significant = np.random.default_rng(0), 0, 0
+    for _ in range(200):
+        first, second = np.zeros((2, 10, 4), int)
+        for counts in (first, second):
+            counts[:, 0], counts[:, 3] = draw.binomial(100, draw.beta(6, 14, 10)), 100
+        low, high = rate_interval(first)
+        covered += low <= 30 <= high
+        significant += paired_p_value(first, second) < 0.05
+    assert covered >= 184 and significant <= 16
+
+
+def results_of(folder, dev_and_test_errors):
+    """Ten utterances of one word each, by two speakers with awkward names."""
+    references = {f"u{number}": "a" for number in range(10)}
+    for part in ("train", "test"):
+        write_table(folder / part / "text", references)
+    write_table(folder / "test/utt2spk", {f"u{n}": ["<script>", "a|b"][n % 2] for n in range(10)})
+    runs = []
+    for system, (dev, test) in dev_and_test_errors.items():
+        decode = folder / system
+        write_table(decode / "test/text", references | {f"u{n}": "b" for n in range(test)})
+        write_choice(decode, {}, {"wer": 10 * dev, "cer": 10 * dev}, "wer")
+        runs.append(Decoded(system, "toy", "", folder, decode, decode))
+    return collect_results(runs, next(iter(dev_and_test_errors)), folder)
+
+
+def test_names_stay_text_in_tables(tmp_path):
+    text = "\n".join(results_markdown(detail_tables(results_of(tmp_path, {"mono": (1, 1)}))))
     assert r"\<script\>" in text and r"a\|b" in text
 
 
-def test_a_sweep_is_a_grid_of_variants_and_values():
-    row = dict.fromkeys(["wer", "cer", "unseen_words", "dev_cer", "ctc_weight"], 1.0)
-    row |= dict.fromkeys(["utterances", "words", "substitutions", "deletions", "insertions"], 9)
-    row |= {"system": "supervised", "test_set": "test", "cer_interval": [0, 2]}
-    names = ["a@0.5", "b@0.5", "a@0.9", "b@0.9"]
-    swept = [row | {"system": name, "cer": 10 + index} for index, name in enumerate(names)]
-    text = " ".join("\n".join(results_markdown(main_tables([row, *swept], "cer", {}))).split())
-    assert "| variant | 0.5 | 0.9 |" in text and "| b | 11.0 (1.0) | 13.0 (1.0) |" in text
+def test_a_sweep_is_a_grid_of_variants_and_values(tmp_path):
+    names = ["supervised", "a@0.5", "b@0.5", "a@0.9", "b@0.9"]
+    rows = results_of(tmp_path, {name: (1, errors) for errors, name in enumerate(names)})
+    text = " ".join("\n".join(results_markdown(main_tables(rows, {}))).split())
+    assert "| variant | 0.5 | 0.9 |" in text and "| b | 20.0 (10.0) | 40.0 (10.0) |" in text
 
 
-def test_the_oracle_is_not_recommended():
-    rows = [{"system": name, "dev_wer": wer} for name, wer in (("a", 9), ("oracle", 1), ("b", 5))]
-    assert best_on_dev(rows)["system"] == "b"
+def test_the_best_is_chosen_on_dev_and_is_never_the_oracle(tmp_path):
+    rows = results_of(tmp_path, {"a": (9, 1), "oracle": (1, 0), "b": (5, 6)})
+    marks = [(row["baseline"], row["best"]) for row in rows]
+    assert marks == [(True, False), (False, False), (False, True)]
+
+
+@pytest.mark.parametrize(("errors", "is_best"), [((2, 6), True), ((6, 2), False)])
+def test_the_last_line_says_when_whisper_wins_on_dev_or_on_test(tmp_path, errors, is_best):
+    rows = results_of(tmp_path, {"whisper": errors, "mono": (5, 5)})
+    (line,) = closing_lines(rows, tmp_path)
+    assert line.startswith("Training did not help") and rows[0]["best"] == is_best

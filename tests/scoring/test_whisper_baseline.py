@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from espnet_ext.errors import InputError
-from espnet_ext.text.style import Style
-from espnet_ext.whisper_baseline import Whisper, in_style
+from espnet_ext.text.orthography import Cleaning
+from espnet_ext.whisper_baseline import Whisper, as_transcript
 from tests.hub import write_encoder, write_whisper
 
 
@@ -18,10 +18,13 @@ from tests.hub import write_encoder, write_whisper
         ("un deux", "fr", "Tapez 2.", "tapez deux"),
         ("room 101", "en", "Room 21.", "room 21"),
         ("a b", "haw", "He 2.", "he 2"),
+        ("二十一です", "ja", "21です。", "二十一です"),
+        ("ja' k'aak'", "es", "Ja', k’aak'.", "ja' k'aak'"),
     ],
 )
 def test_prose_takes_the_form_of_the_transcripts(transcript, language, prose, expected):
-    assert in_style(prose, language, Style([transcript]), transcript) == expected
+    cleaner = Cleaning().cleaner_for([transcript])
+    assert as_transcript(prose, language, cleaner, transcript) == expected
 
 
 def test_a_long_recording_is_heard_to_its_end(tmp_path, monkeypatch):

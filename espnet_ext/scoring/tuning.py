@@ -1,0 +1,40 @@
+"""Choosing search options on the dev set, by the metric that the results report."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from espnet_ext.data.tables import read_transcripts, sample_keys
+from espnet_ext.files import write_json
+from espnet_ext.scoring.error_rates import Score, error_rate
+from espnet_ext.text.cleaner import Cleaner
+from espnet_ext.text.scripts import is_unspaced_language
+
+Metric = Literal["wer", "cer"]
+Rates = dict[Metric, float]
+SEARCH_FILE = "search.json"
+_MAX_TUNING_UTTERANCES = 500  # their scores stay in memory
+
+
+def metric_for(split: Path, wanted: Metric | None, language: str = "") -> Metric:
+    """WER, unless the user wants otherwise or the language is written without spaces."""
+    has_words = Cleaner.read(split).word_boundaries and not is_unspaced_language(language)
+    return wanted or ("wer" if has_words else "cer")
+
+
+class DevSample:
+    """The dev utterances on which every system of a prepared corpus is tuned and compared."""
+
+    def __init__(self, data: Path) -> None:
+        transcripts = read_transcripts(data / "dev/text")
+        self.keys = sample_keys(transcripts, _MAX_TUNING_UTTERANCES)
+        self._references = [transcripts[key] for key in self.keys]
+
+    def rates(self, hypotheses: list[list[str]]) -> Rates:
+        score = Score.of_words(self.keys, self._references, hypotheses)
+        return {"wer": error_rate(score.words) or 0.0, "cer": error_rate(score.characters) or 0.0}
+
+
+def write_choice(decode: Path, options: Mapping[str, Any], rates: Rates, metric: Metric) -> None:
+    on_dev = {"dev_wer": rates["wer"], "dev_cer": rates["cer"], "dev_metric": metric}
+    write_json(decode / SEARCH_FILE, {**options, **on_dev})
