@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 from pathlib import Path
 
 from espnet_ext.progress import notices
@@ -17,10 +16,10 @@ class ArrayJob(Job):
 
     def __init__(self, steps: list[Step], logs: Path, at_once: int, lock: int) -> None:
         self._folder = logs / steps[0].array
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._folder.mkdir(parents=True)
+        self._folder.mkdir(parents=True, exist_ok=True)
         self._logs = {step: logs / f"{step.name}.log" for step in steps}
         for number, step in enumerate(steps, 1):
+            self._mark(step).unlink(missing_ok=True)
             log, done = (shlex.quote(str(path)) for path in (self._logs[step], self._mark(step)))
             script = f"{shlex.join(job_words(step, 1))} >{log} 2>&1 && touch {done}\n"
             (self._folder / f"{number}.sh").write_bytes(os.fsencode(script))

@@ -8,6 +8,7 @@ The script sends NUL-ended fields: a count, then that many fields of one declara
     array NAME                                 the next steps are one job array; '' ends it
 
 In a command, `in:PATH` and `out:PATH` stand for PATH and declare that the step reads or writes it.
+`resumed:PATH` is an output that is not cleared first, as the step goes on from what is there.
 `listed:PATH` declares the files that PATH lists as inputs, and is no part of the command.
 """
 
@@ -32,6 +33,11 @@ class Step:
     inputs: list[Path] = field(default_factory=list)
     listings: list[Path] = field(default_factory=list)
     outputs: list[Path] = field(default_factory=list)
+    resumes: bool = False
+    version: int = 1  # of the code that does it
+
+    def writes(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self.outputs))
 
     def reads_from(self, other: "Step") -> bool:
         return any(
@@ -68,6 +74,8 @@ def _step(stage: int, kind: str, name: str, launcher: str, gpus: str, *arguments
     roles = {"in": step.inputs, "out": step.outputs, "listed": step.listings}
     for argument in arguments:
         role, _, path = argument.partition(":")
+        if role == "resumed":
+            role, step.resumes = "out", True
         if role in roles and path:
             roles[role].append(Path(path).absolute())
             argument = str(roles[role][-1])

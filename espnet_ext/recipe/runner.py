@@ -11,6 +11,7 @@ from espnet_ext.errors import InputError
 from espnet_ext.files import files_under
 from espnet_ext.recipe.array_job import ArrayJob
 from espnet_ext.recipe.job import Job, launch_command, say
+from espnet_ext.recipe.keeper import Keeper
 from espnet_ext.recipe.launcher import parse_request
 from espnet_ext.recipe.plan import CHECK_STEP, Plan, Step
 from espnet_ext.recipe.records import Records
@@ -45,6 +46,7 @@ class Runner:
         for index, step in enumerate(steps):
             direct = list(filter(step.reads_from, steps[:index]))
             self._needs[step] = set(direct).union(*(self._needs[each] for each in direct))
+        self._refuse_overwritten_inputs()
         for step in self._wanted():
             if not shutil.which(step.launcher[0]):
                 raise InputError(f"the launcher {step.launcher[0]} is not on PATH; see cmd.sh")
@@ -79,6 +81,8 @@ class Runner:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"another run is using {self.work_dir}") from None
+            self._records.reload()  # another run may have ended since they were read
+            self._keeper = Keeper(self.work_dir, self._records)
             try:
                 cancel_orphans(self.work_dir / "log")
                 self._require_earlier_stages()
@@ -86,7 +90,20 @@ class Runner:
                 self._run_steps([s for s in self._wanted() if s.stage == 0], lock.fileno())
                 self._run_steps([s for s in self._wanted() if s.stage > 0], lock.fileno())
             finally:
-                self._records.save_cache()
+                self._records.save()
+                self._keeper.settle()
+
+    def _refuse_overwritten_inputs(self) -> None:
+        """Only a user's option can name what a step of the same run will write later."""
+        outputs = [[path.resolve() for path in step.outputs] for step in self.plan.steps]
+        for index, step in enumerate(self.plan.steps):
+            later = {path for own in outputs[index:] for path in own}
+            for path in map(Path.resolve, step.inputs):
+                if not later.isdisjoint([path, *path.parents]):
+                    raise InputError(
+                        f"{path} is an input of this run, which would also overwrite it. "
+                        "Copy it out of the work folder, or use another --work-dir"
+                    )
 
     def _wanted(self) -> list[Step]:
         stages = range(self.first_stage, self.last_stage + 1)
@@ -128,8 +145,7 @@ class Runner:
                         job.show_progress()
                         continue
                     for step, snapshot in running.pop(job).items():
-                        if job.has_finished(step):
-                            self._records.remember(step, snapshot)
+                        self._records.end(step, snapshot if job.has_finished(step) else None)
                     try:
                         job.finish()
                     except InputError as error:  # the others finish, so that their work is kept
@@ -139,14 +155,16 @@ class Runner:
                     if not failure:
                         self._admit(waiting, stale, [s for own in running.values() for s in own])
         finally:
-            for job in running:
+            for job, steps_of_job in running.items():
                 job.stop()
+                for step in steps_of_job:
+                    self._records.end(step, None)
         if failure:
             raise failure
 
     def _start(self, steps: list[Step], lock: int) -> Job:
         for step in steps:
-            self._records.begin(step)
+            self._records.begin(step, self._keeper.make_way_for(step))
         if not steps[0].array:
             step, threads = steps[0], self._threads(steps[0])
             is_warm = bool(self.warm and self.warm.is_ready_for(step, threads))

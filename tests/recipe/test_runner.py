@@ -1,4 +1,5 @@
 import fcntl
+import shutil
 
 import pytest
 
@@ -90,6 +91,54 @@ def test_a_users_own_file_is_never_overwritten(chain):
     with pytest.raises(InputError, match=r"would overwrite .*final"):
         chain()
     assert (chain.work / "final").read_text() == "precious"
+
+
+def run_script(work, script, version=1, output="out"):
+    """One step that writes into work/folder."""
+    command = ["sh", "-c", f'mkdir -p "$0" && cd "$0" && {script}', f"{output}:{work / 'folder'}"]
+    declarations = [
+        ["stage", "1", "S"],
+        ["step", "s", str(TEMPLATE / "utils/run.pl"), "0", *command],
+    ]
+    data = "".join(f"{field}\0" for each in declarations for field in [len(each), *each])
+    plan = parse_plan(data.encode())
+    plan.steps[0].version = version
+    Runner(plan, work, 1, 1, cores=1).run()
+    files = (file for name in ("folder", "earlier") for file in (work / name).rglob("*"))
+    return {str(x.relative_to(work)): x.read_text().strip() for x in files if x.is_file()}
+
+
+def test_a_step_loses_its_own_earlier_files_and_nobody_elses(tmp_path):
+    run_script(tmp_path, "echo 1 >old; echo 1 >edited")
+    for name in ("edited", "notes", "wanted"):
+        (tmp_path / "folder" / name).write_text("mine")
+    assert run_script(tmp_path, "echo 2 >new; mv new wanted") == {
+        "folder/notes": "mine",
+        "folder/wanted": "2",
+        "earlier/1/folder/edited": "mine",
+        "earlier/1/folder/wanted": "mine",
+    }
+
+
+def test_a_copy_of_a_work_folder_clears_its_own_files_and_not_the_originals(tmp_path):
+    run_script(tmp_path / "first", "echo 1 >old")
+    shutil.copytree(tmp_path / "first", tmp_path / "second")
+    assert run_script(tmp_path / "second", "echo 2 >new") == {"folder/new": "2"}
+    assert (tmp_path / "first/folder/old").exists()
+
+
+def test_what_a_failed_step_wrote_is_cleared_unless_it_goes_on_from_there(tmp_path):
+    for output, left in (("out", {}), ("resumed", {"folder/half": "1"})):
+        with pytest.raises(InputError):
+            run_script(tmp_path / output, "echo 1 >half; false", output=output)
+        assert run_script(tmp_path / output, "true", output=output) == left
+
+
+def test_a_new_version_of_a_step_runs_again(tmp_path, capsys):
+    for version in (1, 1, 2):
+        run_script(tmp_path, "true", version)
+    output = capsys.readouterr().out
+    assert output.count("done in") == 2 and "this release does it differently" in output
 
 
 def test_a_job_array_is_one_submission_and_a_rerun_repeats_only_what_failed(chain):
