@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 . "$root/egs2/TEMPLATE/utils/parse_options.sh"
 
 recipes=(lfmmi fixmatch st_transfer)
-common=(stage stop-stage cmd-backend cores ngpu gpu-jobs num-nodes mixed-precision nj dry-run list-stages corpus-dir)
+common=(stage stop-stage cmd-backend cores ngpu gpu-jobs num-nodes mixed-precision nj seed seeds metric dry-run list-stages corpus-dir)
 recipe=""
 work_dir=$root/work
 options=(recipe work_dir)

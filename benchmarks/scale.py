@@ -23,17 +23,18 @@ def compare() -> Iterator[Comparison]:
 def _prepare(count: int) -> dict[str, Measured]:
     with tempfile.TemporaryDirectory() as name:
         folder, random = Path(name), np.random.default_rng(0)
-        soundfile.write(folder / "0.wav", random.uniform(-0.1, 0.1, _SECONDS * _RATE), _RATE)
         rows = ["path,speaker,text"]
         for number in range(1, count + 1):
-            (folder / f"{number}.wav").hardlink_to(folder / "0.wav")
+            noise = random.uniform(-0.1, 0.1, _SECONDS * _RATE)
+            soundfile.write(folder / f"{number}.wav", noise, _RATE)
             words = " ".join(f"word{n}" for n in random.integers(5000, size=12))
             rows.append(f"{number}.wav,speaker{number // 40},{words}")
         (folder / "list.csv").write_text("\n".join(rows))
         (folder / "features.yaml").write_text(f"sample_rate: {_RATE}")
         steps = (
             "import-source list.csv manifests",
-            "prepare manifests data",
+            "split manifests split",
+            "prepare split data",
             "features features.yaml data dump",
         )
         command = sys.executable, "-m", "espnet_ext", "step"

@@ -16,7 +16,7 @@ from espnet_ext.config import require
 from espnet_ext.data.audio import read_audio
 from espnet_ext.features.hub_models import SAMPLE_RATE
 from espnet_ext.files import read_json
-from espnet_ext.scoring.results import audio_places, best_on_dev
+from espnet_ext.scoring.results_file import audio_places, best_trained
 from espnet_ext.whisper_baseline import Whisper
 
 
@@ -25,7 +25,7 @@ def compare() -> Iterator[Comparison]:
     results = Path(os.environ["WHISPER_PEER_RESULTS"])
     exp, rows = results.parent, read_json(results)
     peer = next(row for row in rows if row["system"] == "whisper")
-    best = best_on_dev([row for row in rows if row["test_set"] == peer["test_set"]])
+    best = best_trained([row for row in rows if row["test_set"] == peer["test_set"]])
     places = itertools.islice(audio_places((exp / peer["ref"]).parent), 0, 640, 20)
     audio = [read_audio(path, SAMPLE_RATE, start, start + size) for _, path, start, size in places]
     ours = partial(Recognizer(exp / best["model"]).batch, sample_rate=SAMPLE_RATE)

@@ -6,7 +6,7 @@ from typing import Any
 
 from espnet_ext.attention.export import write_stock_config
 from espnet_ext.errors import InputError, unknown_name
-from espnet_ext.files import files_under, read_json, write_json
+from espnet_ext.files import files_under, read_json, replacing, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -15,16 +15,20 @@ METHODS = ("lfmmi", "attention")
 
 def export_model(method: str, corpus: str, search: Path, parts: list[Path], output: Path) -> None:
     """Copy the files in `parts` side by side. The manifest comes last, and marks it complete."""
-    shutil.rmtree(output, ignore_errors=True)
-    output.mkdir(parents=True)
     for part in parts:
-        for file in files_under(part):
-            shutil.copyfile(file, output / file.name)
+        for file in _files_of(part):
+            with replacing(output / file.name) as partial:
+                shutil.copyfile(file, partial)
     if method == "attention" and "pretrained" not in read_json(output / "features.json"):
         write_stock_config(output)
     options = chosen_options(search)
     manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}
     write_json(output / MANIFEST, manifest)
+
+
+def _files_of(part: Path) -> list[Path]:
+    """Steps write no sub-folders there, so any that a part has is the user's."""
+    return [file for file in files_under(part) if part in (file, file.parent)]
 
 
 def chosen_options(search: Path) -> dict[str, Any]:

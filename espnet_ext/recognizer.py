@@ -14,7 +14,6 @@ from espnet_ext.config import require
 from espnet_ext.data.audio import read_audio, resample
 from espnet_ext.data.time_marks import Span
 from espnet_ext.model_folder import read_manifest
-from espnet_ext.text.normalize import split_words
 
 if TYPE_CHECKING:
     from espnet_ext.lfmmi.align import Alignment
@@ -100,9 +99,12 @@ class Recognizer:
         ]
 
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> "Alignment":
-        """The times and confidences of the words of `text`, and of their phones."""
+        """The times and confidences of the words of `text`, and of their phones.
+
+        The text is cleaned as the model's training transcripts were.
+        """
         self.require_alignment()
-        return self._transcriber.align(self._checked_samples(audio, sample_rate), split_words(text))
+        return self._transcriber.align(self._checked_samples(audio, sample_rate), text)
 
     def _checked_samples(self, audio: Audio, sample_rate: int | None) -> np.ndarray:
         samples = self._samples(audio, sample_rate or self.sample_rate)

@@ -1,31 +1,29 @@
 """Whisper without any training, as a baseline that is scored like our own systems."""
 
 import itertools
-import re
-import shutil
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import editdistance
 import numpy as np
 import torch
-from num2words import num2words
 
 from espnet_ext.data.manifests import cut_audio, read_cuts
+from espnet_ext.data.parts import test_sets_in
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.features.hub_models import SAMPLE_RATE, read_whisper, whisper_languages
 from espnet_ext.features.pauses import split_audio
 from espnet_ext.features.precision import fastest_dtype
-from espnet_ext.files import write_json
 from espnet_ext.progress import with_progress
-from espnet_ext.text.style import Style
+from espnet_ext.scoring.tuning import DevSample, Metric, write_choice
+from espnet_ext.text.cleaner import Cleaner
+from espnet_ext.text.numbers import readings
 
 _BATCH, _MAX_SECONDS = 16, 30
 _TOKENS_PER_SECOND, _SPARE_TOKENS = 12, 20  # in English, this stops only a loop of repeats
 _MAX_TOKENS = 440  # all that the decoder has room for
-_NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,15})(st\b|nd\b|rd\b|th\b)?")
 
 
 class Whisper:
@@ -66,44 +64,46 @@ class Whisper:
             yield text, self._codes.get(row[1], "en")
 
 
-def in_style(text: str, language: str, style: Style, reference: str) -> str:
+def as_transcript(text: str, language: str, cleaner: Cleaner, reference: str) -> str:
     """Whisper writes prose, with digits. Where transcripts spell numbers, so must its text.
 
     Digits do not show how a number was said, so the reading nearest the reference counts.
     """
-    if style.has_digits:
-        return style.restyled(text)
-    readings = (
-        style.restyled(_NUMBER.sub(partial(_spelt, language, form), text))
-        for form in ("cardinal", "digits", "year")
-    )
-    return min(readings, key=lambda each: editdistance.eval(each.split(), reference.split()))
+    if cleaner.has_digits:
+        return cleaner(text)
+    tokens: Any = str.split if cleaner.word_boundaries else list
+    candidates = map(cleaner, readings(text, language))
+    return min(candidates, key=lambda each: editdistance.eval(tokens(each), tokens(reference)))
 
 
-def _spelt(language: str, form: str, number: re.Match[str]) -> str:
-    digits, form = number[1].replace(",", ""), "ordinal" if number[2] else form
-    parts, form = (list(digits), "cardinal") if form == "digits" else ([digits], form)
-    try:
-        return f" {' '.join(num2words(int(each), lang=language, to=form) for each in parts)} "
-    except (NotImplementedError, OverflowError):
-        return number[0]
-
-
-def decode_with_whisper(whisper: Whisper, data: Path, names: Sequence[str], output: Path) -> None:
-    """Write text, and the prose that it came from, for the test sets `names` or for all."""
-    known = sorted(part.name for part in data.glob("test*"))
+def decode_with_whisper(
+    whisper: Whisper,
+    data: Path,
+    cleaner: Cleaner,
+    names: Sequence[str],
+    metric: Metric,
+    output: Path,
+) -> None:
+    """Write text, and the prose that it came from, for dev and the test sets `names` or all."""
+    known = [part.name for part in test_sets_in(data)]
     if unknown := [name for name in names if name not in known]:
         raise InputError(unknown_name("test set", unknown[0], known))
-    shutil.rmtree(output, ignore_errors=True)
-    style = Style(read_table(data / "train/text").values())
-    for name in names or known:
+
+    def decode(name: str, keys: Collection[str]) -> dict[str, str]:
         references, heard = read_table(data / name / "text"), {}
-        cuts = iter(with_progress(read_cuts(data / name / "cuts.jsonl.gz"), len(references)))
+        wanted = (cut for cut in read_cuts(data / name / "cuts.jsonl.gz") if cut.id in keys)
+        cuts = with_progress(wanted, len(keys))
         while batch := list(itertools.islice(cuts, _BATCH)):
             found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch])
             for cut, (prose, language) in zip(batch, found, strict=True):
                 heard[cut.id] = " ".join(prose.split()), language
         write_table(output / name / "prose", {key: prose for key, (prose, _) in heard.items()})
-        texts = {key: in_style(*own, style, references[key]) for key, own in heard.items()}
+        texts = {key: as_transcript(*own, cleaner, references[key]) for key, own in heard.items()}
         write_table(output / name / "text", texts)
-    write_json(output / "search.json", {})
+        return texts
+
+    dev = DevSample(data)
+    texts = decode("dev", set(dev.keys))
+    write_choice(output, {}, dev.rates([texts[key].split() for key in dev.keys]), metric)
+    for name in names or known:
+        decode(name, read_table(data / name / "text"))

@@ -24,9 +24,17 @@ def lay_out(work):
         (work / f"{kind}.yaml").write_text(text)
     step("import-source", work / "kaldi", work / "manifests")
     withheld = ["--withheld", work / "withheld", "--labelled-share", 0.7]
-    step("prepare", work / "manifests", work / "data", *withheld)
+    step("split", work / "manifests", work / "split", "--with-unlabelled")
+    step("prepare", work / "split", work / "data", *withheld)
     step("features", work / "lfmmi.features.yaml", work / "data", work / "fbank")
-    step("lang", work / "lfmmi.lang.yaml", work / "data", work / "fbank", work / "lang")
+    step(
+        "lang",
+        work / "lfmmi.lang.yaml",
+        work / "data",
+        work / "fbank",
+        work / "split",
+        work / "lang",
+    )
     step("log-mels", work / "features.yaml", work / "data", work / "dump")
     step("tokens", work / "tokens.yaml", work / "data/train/text", work / "tokens")
     corpus = {

@@ -20,7 +20,6 @@ check_attention_options() {
         one_of "$name" "${known_systems[@]}" ||
             die "unknown system '$name'; did you mean $(nearest "$name" "${known_systems[@]}")?"
     done
-    [[ $seed =~ ^[0-9]+$ ]] || die "--seed needs a number"
     [[ $max_seconds =~ ^[0-9]+$ ]] || die "--max-seconds needs a whole number"
     for name in lm_text arpa; do
         [[ -z ${!name} ]] || { existing "$name" "--${name//_/-}" && word_lm=true; }
@@ -41,30 +40,32 @@ decoding() {
     "$kind" "$1" "$decode_cmd" espnet-ext step "$2" "in:$decode_config" "${@:3}"
 }
 
+declare_word_lm() {
+    $word_lm || return 0
+    lm_file=$work_dir/lm/lm.arpa
+    filtering word_lm "$train_cmd" espnet-ext step word-lm "in:$template/lfmmi1/conf/lm.yaml" \
+        "in:$work_dir/data/$target/train/text" "in:$work_dir/splits/$target" "out:$lm_file" \
+        ${arpa:+--arpa "in:$arpa"} ${lm_text:+--text "in:$lm_text"}
+}
+
 # declare_decoding SYSTEM...
 declare_decoding() {
     local system
-    if $word_lm; then
-        lm_file=$work_dir/lm/lm.arpa
-        step word_lm "$train_cmd" espnet-ext step word-lm "in:$template/lfmmi1/conf/lm.yaml" \
-            "in:$work_dir/data/$target/train/text" "out:$lm_file" ${arpa:+--arpa "in:$arpa"} \
-            ${lm_text:+--text "in:$lm_text" "in:$work_dir/data/$target"}
-    fi
+    set_metric_flags "$target"
     for system in "$@"; do
         decoding "decode.$system" decode-attention "in:$exp/$system/$target/network" ${lm_file:+--lm "in:$lm_file"} \
-            "in:$work_dir/data/$target" "in:$work_dir/dump/$target" "out:$exp/$system/$target/decode"
+            "in:$work_dir/data/$target" "in:$work_dir/dump/$target" "out:$exp/$system/$target/decode" "${metric_flags[@]}"
     done
-    declare_whisper "$target"
 }
 
-# declare_exports SYSTEM... sets `scored`, the options that name them to declare_results.
+# declare_exports SYSTEM... adds to `scored`, the options that name them to declare_results.
+scored=()
 declare_exports() {
     local system own
-    scored=("${whisper_runs[@]}")
     for system in "$@"; do
         own=$exp/$system/$target
-        step "export.$system" run.pl espnet-ext step export --method attention "$target" \
-            "in:$own/decode/search.json" "in:$own/network" "${encoder_files[@]}" ${lm_file:+"in:$lm_file"} "out:$own/model"
-        scored+=(--run "$system" "$target" "in:$work_dir/data/$target" "in:$own/decode" "in:$own/model")
+        step "export.$system" run.pl espnet-ext step export --method attention "$target" "in:$own/decode/search.json" \
+            "in:$own/network" "in:$work_dir/splits/$target/cleaner.json" "${encoder_files[@]}" ${lm_file:+"in:$lm_file"} "out:$own/model"
+        scored+=(--run "$system" "$target" "$seed" "in:$work_dir/data/$target" "in:$own/decode" "in:$own/model")
     done
 }

@@ -17,10 +17,13 @@ gpu_jobs=""
 num_nodes=1
 mixed_precision=false
 nj=1
+seed=""
+seeds=""
+metric=""
 dry_run=false
 list_stages=false
 options=(stage stop_stage work_dir cmd_backend cores ngpu gpu_jobs num_nodes mixed_precision nj)
-options+=(dry_run list_stages)
+options+=(seed seeds metric dry_run list_stages)
 # shellcheck disable=SC2034  # for the driver
 common_usage="\
   --stage N, --stop-stage N   the first and last stage to run (0 and 12)
@@ -31,6 +34,9 @@ common_usage="\
   --num-nodes N               nodes for each training, on Slurm (1)
   --mixed-precision           on GPUs
   --nj N                      jobs for each corpus's features and translations (1)
+  --seed N                    of every training (0)
+  --seeds \"N...\"              train with each of these, and report means and their spread
+  --metric wer|cer            what is tuned and compared; CER where words have no spaces between them
   --list-stages, --dry-run    show the stages, or what would run and why"
 
 # Jobs start in the recipe's folder, as in Kaldi. Paths in options count from where the user is.
@@ -71,6 +77,13 @@ check_common_options() {
     done
     ((num_nodes > 0 && nj > 0)) || die "--num-nodes and --nj count from 1"
     if $mixed_precision && ((ngpu == 0)); then die "--mixed-precision needs --ngpu"; fi
+    [[ -z $seed || -z $seeds ]] || die "give --seed or --seeds, not both"
+    seed_list=()
+    for name in ${seeds:-$seed}; do
+        [[ $name =~ ^(0|[1-9][0-9]{0,8})$ ]] || die "a seed is a whole number, not '$name'"
+        one_of "$name" "${seed_list[@]}" || seed_list+=("$name")
+    done
+    one_of "$metric" '' wer cer || die "--metric must be wer or cer"
     [[ -n $work_dir ]] || die "--work-dir needs a folder"
     work_dir=$(absolute "$work_dir")
     for name in "${config_kinds[@]}"; do existing "${name}_config" "--$name-config"; done
@@ -83,12 +96,12 @@ check_common_options() {
 }
 
 # The format of the plan is described in espnet_ext/recipe/plan.py.
-plan=()
+plan=() seed_suffix="" result_flags=()
 declare_in_plan() { plan+=("$#" "$@"); }
 begin_stage() { declare_in_plan stage "$@"; }
 
 # step NAME LAUNCHER COMMAND...: one job, with its own log and record.
-step() { declare_in_plan step "$1" "$2" 0 "${@:3}"; }
+step() { declare_in_plan step "$1$seed_suffix" "$2" 0 "${@:3}"; }
 
 # training NAME COMMAND...: one of ESPnet's, on all its GPUs and nodes.
 training() {
@@ -98,19 +111,38 @@ training() {
         launcher+=" --num-nodes $num_nodes"
         command=(srun --export=ALL --whole --kill-on-bad-exit=1 "${command[@]}" --dist_launcher slurm)
     fi
-    declare_in_plan training "$1" "$launcher" "$ngpu" "${command[@]}"
+    declare_in_plan training "$1$seed_suffix" "$launcher" "$ngpu" "${command[@]}"
 }
 
 # inference NAME LAUNCHER COMMAND...: a long pass of a network, on one GPU if the run has any.
 inference() {
     local device=cpu
     ((ngpu == 0)) || device=cuda
-    declare_in_plan training "$1" "$2" $((ngpu > 0)) "${@:3}" --device "$device"
+    declare_in_plan training "$1$seed_suffix" "$2" $((ngpu > 0)) "${@:3}" --device "$device"
+}
+
+# filtering NAME LAUNCHER COMMAND...: a step that keeps dev and test material out of training.
+filtering() {
+    local log=$work_dir/leaks/$1$seed_suffix.json
+    step "$@" --leaks "out:$log"
+    result_flags+=(--leaks "in:$log")
+}
+
+# for_each_seed FUNCTION: it declares what depends on $seed, and writes under $seed_dir and $exp.
+# shellcheck disable=SC2034
+for_each_seed() {
+    for seed in "${seed_list[@]:-}"; do
+        seed_dir=$work_dir seed_suffix=""
+        [[ $seed == "${seed_list[0]:-}" ]] || seed_dir=$work_dir/seeds/$seed seed_suffix=.seed$seed
+        exp=$seed_dir/exp
+        "$1"
+    done
+    seed_dir=$work_dir seed_suffix="" exp=$work_dir/exp
 }
 
 # declare_results OPTION...
 declare_results() {
-    step results run.pl espnet-ext step results "$@" \
+    step results run.pl espnet-ext step results "$@" "${result_flags[@]}" \
         "out:$work_dir/exp/results.json" "out:$work_dir/exp/RESULTS.md" "out:$work_dir/exp/report.html"
 }
 

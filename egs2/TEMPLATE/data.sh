@@ -8,14 +8,20 @@
 declare -A corpus_dir=() data=() pitch_factors=() manifests=()
 speed_factors="0.9 1.0 1.1"
 normalize=false
+letters=""
+not_letters=""
+allow_commands=false
 size_to_data=false
-options+=(corpus_dir data speed_factors normalize size_to_data)
-prepare_flags=() target_flags=()
+options+=(corpus_dir data speed_factors normalize letters not_letters allow_commands size_to_data)
+split_flags=() target_split_flags=() target_flags=() import_flags=()
+declare -A language=()
 # shellcheck disable=SC2034
 data_usage="\
   --corpus-dir [PROVIDER=]DIR a corpus that is already on disk, so that it is not downloaded
   --data CORPUS=SOURCE        your own: a CSV or TSV file, an audio folder, Kaldi directories or manifests
   --normalize true|false      put transcripts in lower case, without punctuation or [tags]
+  --letters MARKS, --not-letters MARKS   marks that are, or are not, letters of the orthography
+  --allow-commands            run any command in a wav.scp, and not only the usual decoders
   --size-to-data true|false   lay conf/sizes.yaml over the shipped training config
   --speed-factors \"F...\"      speed perturbation (0.9 1.0 1.1)"
 
@@ -70,6 +76,7 @@ check_paths() {
 check_data_options() {
     local corpus provider factor variants
     providers=()
+    if $allow_commands; then import_flags=(--allow-commands); fi
     default_key data "${corpora[0]}"
     default_key pitch_factors "${corpora[0]}"
     for corpus in "${corpora[@]}"; do
@@ -113,23 +120,45 @@ declare_manifests() {
     done
     for corpus in "${corpora[@]}"; do
         [[ -z ${data[$corpus]:-} ]] || step "import.$corpus" "$train_cmd" espnet-ext step import-source \
-            "in:${data[$corpus]}" "out:${manifests[$corpus]}"
+            "${import_flags[@]}" "in:${data[$corpus]}" "out:${manifests[$corpus]}"
     done
 }
 
-# declare_preparation TARGET...
-declare_preparation() {
-    local corpus factor flags
+# declare_splits TARGET...
+declare_splits() {
+    local corpus flags
     scored_corpora=("$@")
     for corpus in "${corpora[@]}"; do
-        flags=("${prepare_flags[@]}")
+        flags=("${split_flags[@]}" ${letters:+"--letters=$letters"} ${not_letters:+"--not-letters=$not_letters"})
+        if one_of "$corpus" "$@"; then flags+=(--target "${target_split_flags[@]}"); fi
+        if $normalize; then flags+=(--normalize); fi
+        filtering "split.$corpus" "$train_cmd" espnet-ext step split "${flags[@]}" --prepared "$work_dir/data/$corpus" \
+            "in:${manifests[$corpus]}" "listed:${manifests[$corpus]}/audio_files" "out:$work_dir/splits/$corpus"
+    done
+}
+
+# declare_preparation CORPUS...: after declare_splits, for those whose speech is trained on.
+declare_preparation() {
+    local corpus factor other flags
+    for corpus in "$@"; do
+        flags=("listed:${manifests[$corpus]}/audio_files")
         for factor in $speed_factors; do flags+=(--speed "$factor"); done
         for factor in ${pitch_factors[$corpus]:-}; do flags+=(--pitch "$factor"); done
-        if one_of "$corpus" "$@"; then flags+=(--target "${target_flags[@]}"); fi
-        if $normalize; then flags+=(--normalize); fi
-        step "prepare.$corpus" "$train_cmd" espnet-ext step prepare "${flags[@]}" \
-            "in:${manifests[$corpus]}" "listed:${manifests[$corpus]}/audio_files" "out:$work_dir/data/$corpus"
+        for other in "${scored_corpora[@]}"; do
+            if [[ $other == "$corpus" ]]; then
+                flags+=("${target_flags[@]}")
+            else
+                flags+=(--other-target "in:$work_dir/splits/$other" "listed:${manifests[$other]}/audio_files")
+            fi
+        done
+        filtering "prepare.$corpus" "$train_cmd" espnet-ext step prepare "${flags[@]}" \
+            "in:$work_dir/splits/$corpus" "out:$work_dir/data/$corpus"
     done
+}
+
+# set_metric_flags CORPUS: the options by which a decoding step knows what to tune on.
+set_metric_flags() {
+    metric_flags=(--split "in:$work_dir/splits/$1" ${metric:+--metric "$metric"} ${language[$1]:+--spoken "${language[$1]}"})
 }
 
 # declare_features NAME CORPUS STEP WORD...: with --nj, as an array whose parts are then joined.

@@ -47,6 +47,7 @@ declare_pretrained() {
     fi
     [[ $pretrained == "$whisper" ]] || declare_model download.encoder "$pretrained" encoder
     pretrained_dir=$model_dir
+    result_flags+=(--unchecked "$pretrained" ${second_encoder:+--unchecked "$second_encoder"})
     encoder_files=("in:$work_dir/encoder/encoder.safetensors")
     if [[ -n $second_encoder ]]; then
         declare_model download.second_encoder "$second_encoder" second_encoder
@@ -67,9 +68,10 @@ declare_whisper() {
     [[ -n $whisper ]] || return 0
     for name in $whisper_sets; do flags+=(--test-set "$name"); done
     for corpus in "$@"; do
-        inference "whisper.$corpus" "$decode_cmd" espnet-ext step whisper "in:$whisper_dir" "${flags[@]}" \
+        set_metric_flags "$corpus"
+        inference "whisper.$corpus" "$decode_cmd" espnet-ext step whisper "in:$whisper_dir" "${flags[@]}" "${metric_flags[@]}" \
             "in:$work_dir/data/$corpus" "listed:${manifests[$corpus]}/audio_files" "out:$exp/whisper/$corpus/decode"
-        whisper_runs+=(--run whisper "$corpus" "in:$work_dir/data/$corpus" "in:$exp/whisper/$corpus/decode" "$whisper_dir")
+        whisper_runs+=(--run whisper "$corpus" "" "in:$work_dir/data/$corpus" "in:$exp/whisper/$corpus/decode" "$whisper_dir")
     done
     whisper_runs+=(--baseline whisper)
 }

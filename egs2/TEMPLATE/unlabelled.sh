@@ -15,10 +15,14 @@ declare_unlabelled_manifests() {
     [[ -n $unlabelled ]] || return 0
     existing unlabelled --unlabelled
     local extra=$work_dir/manifests/unlabelled
-    step import_unlabelled "$train_cmd" espnet-ext step import-source --unlabelled "in:$unlabelled" "out:$extra"
+    step import_unlabelled "$train_cmd" espnet-ext step import-source "${import_flags[@]}" --unlabelled "in:$unlabelled" "out:$extra"
     unlabelled_files=("listed:$extra/audio_files")
-    target_flags+=(--unlabelled "in:$extra" "${unlabelled_files[@]}")
+    target_split_flags+=(--unlabelled "in:$extra" "${unlabelled_files[@]}")
+    target_flags+=("${unlabelled_files[@]}")
 }
 
-# withhold_transcripts FILE: before declare_preparation, which then makes the part `unlabelled`.
-withhold_transcripts() { target_flags+=(--labelled-share "$labelled_share" --withheld "out:$1"); }
+# withhold_transcripts FILE: before declare_splits. Stage 2 then makes the part `unlabelled`.
+withhold_transcripts() {
+    target_split_flags+=(--with-unlabelled)
+    target_flags+=(--labelled-share "$labelled_share" --withheld "out:$1")
+}

@@ -1,6 +1,5 @@
 """Decoding a corpus's test sets, with the CTC and LM weights chosen on its dev set."""
 
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,13 +9,11 @@ import numpy as np
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
-from espnet_ext.data.tables import read_transcripts, sample_keys, write_table
-from espnet_ext.files import write_json
+from espnet_ext.data.parts import test_sets_in
+from espnet_ext.data.tables import write_table
 from espnet_ext.progress import note, with_progress
-from espnet_ext.scoring.error_rates import Score, error_rate
+from espnet_ext.scoring.tuning import DevSample, Metric, Rates, write_choice
 from espnet_ext.search.beam import BeamOptions
-
-_MAX_TUNING_UTTERANCES = 500
 
 
 @dataclass(frozen=True)
@@ -44,27 +41,29 @@ def transcribe_archive(
 
 
 def decode_corpus(
-    network: AsrNetwork, data: Path, dump: Path, config: AttentionDecodeConfig, output: Path
+    network: AsrNetwork,
+    data: Path,
+    dump: Path,
+    config: AttentionDecodeConfig,
+    metric: Metric,
+    output: Path,
 ) -> None:
-    """Write <test set>/text, and search.json with the options of the lowest dev CER."""
-    shutil.rmtree(output, ignore_errors=True)
-    references, dev = read_transcripts(data / "dev/text"), read_archive(dump / "dev/feats.scp")
-    keys = sample_keys(references, _MAX_TUNING_UTTERANCES)
+    """Write <test set>/text, and search.json with the options that did best on dev."""
+    dev, frames = DevSample(data), read_archive(dump / "dev/feats.scp")
 
-    def trial(options: BeamOptions) -> tuple[float, float | None, BeamOptions]:
-        texts = network.transcribe((dev[key] for key in keys), options)
-        score = Score.of_words(keys, [references[k] for k in keys], [t.split() for t in texts])
-        return error_rate(score.characters) or 0.0, error_rate(score.words), options
+    def trial(options: BeamOptions) -> tuple[Rates, BeamOptions]:
+        texts = network.transcribe((frames[key] for key in dev.keys), options)
+        return dev.rates([text.split() for text in texts]), options
 
     candidates = config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]
     if network.lm:
         candidates += [replace(x, lm_weight=w) for w in config.lm_weights for x in candidates]
-    cer, wer, best = min(map(trial, candidates), key=lambda each: each[0])
-    write_json(output / "search.json", asdict(best) | {"dev_wer": wer, "dev_cer": cer})
-    note(
-        f"dev CER {cer:.1f}% at CTC weight {best.ctc_weight}"
-        + f", LM weight {best.lm_weight}" * bool(network.lm)
-    )
-    for part in sorted(data.glob("test*")):
+    rates, best = min(map(trial, candidates), key=lambda each: each[0][metric])
+    write_choice(output, asdict(best), rates, metric)
+    choice = f"CTC weight {best.ctc_weight}"
+    if network.lm:
+        choice += f", LM weight {best.lm_weight}"
+    note(f"dev {metric.upper()} {rates[metric]:.1f}% at {choice}")
+    for part in test_sets_in(data):
         features = read_archive(dump / part.name / "feats.scp")
         write_table(output / part.name / "text", transcribe_archive(network, features, best))

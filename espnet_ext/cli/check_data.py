@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import PATH
-from espnet_ext.data.checks import checked, overlaps
+from espnet_ext.data.checks import checked
+from espnet_ext.data.leaks import overlaps
 from espnet_ext.data.sources import read_source, set_aside_untranscribed
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.utterance import Fault, Source

@@ -12,7 +12,10 @@ from espnet_ext.scoring.error_rates import Score
 @click.argument("hyp", type=FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(ref: Path, hyp: Path, as_json: bool) -> None:
-    """Score the Kaldi text file HYP against REF, with 95% bootstrap intervals."""
+    """Score the Kaldi text file HYP against REF, with 95% bootstrap intervals.
+
+    They resample speakers if an utt2spk beside REF has at least eight, and else utterances.
+    """
     summary = Score.of_files(ref, hyp).summary()
     if as_json:
         click.echo(json.dumps(summary))
@@ -22,3 +25,4 @@ def command(ref: Path, hyp: Path, as_json: bool) -> None:
         click.echo(f"{name.upper()} {summary[name]:.2f}% (95% interval {low:.2f} to {high:.2f})")
     counts = ("utterances", "words", "substitutions", "deletions", "insertions")
     click.echo(", ".join(f"{summary[name]} {name}" for name in counts))
+    click.echo(f"The intervals resample {summary['resampled_units']} {summary['resampled']}")

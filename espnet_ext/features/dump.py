@@ -1,6 +1,5 @@
 """Features of a prepared corpus, as the Kaldi archives that ESPnet loads."""
 
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +10,7 @@ from lhotse.cut.data import DataCut
 
 from espnet_ext.data.archives import write_archive
 from espnet_ext.data.manifests import cut_audio, read_cuts
+from espnet_ext.data.parts import parts_in
 from espnet_ext.data.shards import WHOLE, Shard
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.data.utterance import is_test
@@ -25,9 +25,8 @@ def dump_features(
 
     `extractor` is `SpectralFeatures`, `LogMelFeatures` or `PretrainedFeatures`.
     """
-    shutil.rmtree(output, ignore_errors=True)
     write_json(output / "features.json", asdict(extractor))
-    for part in sorted(data.iterdir()):
+    for part in parts_in(data):
         # train_sp stands for train.
         if part.name == "train" or (is_test(part.name) and not tests):
             continue
@@ -41,9 +40,8 @@ def dump_features(
 
 def join_dumps(shards: Sequence[Path], output: Path) -> None:
     """The archives stay where they are. Their digests show later steps when they change."""
-    shutil.rmtree(output, ignore_errors=True)
     write_json(output / "features.json", read_json(shards[0] / "features.json"))
-    for part in (path.name for path in shards[0].iterdir() if path.is_dir()):
+    for part in (path.name for path in parts_in(shards[0])):
         for name in ("feats.scp", "speech_shape", "utt2spk"):
             rows = (row for shard in shards for row in read_table(shard / part / name).items())
             write_table(output / part / name, dict(rows))

@@ -1,7 +1,6 @@
 """Training an i-vector extractor by EM, and dumping i-vectors for a corpus."""
 
 import itertools
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive, write_archive
+from espnet_ext.data.parts import parts_in
 from espnet_ext.data.tables import read_table
 from espnet_ext.features.ivector import IvectorExtractor, Statistics, splice, stack
 from espnet_ext.features.ubm import train_gmm
@@ -84,8 +84,7 @@ def reestimate(extractor: IvectorExtractor, batches: Sequence[Statistics]) -> np
 
 def dump_ivectors(extractor: IvectorExtractor, dump: Path, output: Path, per_speaker: bool) -> None:
     """`per_speaker` pools each speaker's utterances outside training, as Kaldi does."""
-    shutil.rmtree(output, ignore_errors=True)
-    for part in sorted(path for path in dump.iterdir() if path.is_dir()):
+    for part in parts_in(dump):
         most = _TRAINING_GROUP if part.name == "train_sp" else None if per_speaker else 1
         ivectors = {}
         for groups, batch in _batched_statistics(extractor, _groups(part, most)):

@@ -25,8 +25,6 @@ def reconstruct_part(chain: SpeechChain, part: Path, text: Path, output: Path) -
     features, texts = read_archive(part / "feats.scp"), read_table(text)
     faults: dict[str, str] = {}
     drawn: Counter[str] = Counter()
-    for stale in output.glob("*.png"):
-        stale.unlink()
 
     def views() -> Iterator[tuple[str, np.ndarray]]:
         for window in in_windows(features.items(), lambda item: len(item[1])):

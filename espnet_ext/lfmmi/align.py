@@ -1,6 +1,8 @@
 """Forced alignment: when each word and phone was said, and how well it matches."""
 
+import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +11,21 @@ import torch
 
 from espnet_ext.data.time_marks import Span
 from espnet_ext.errors import InputError, examples
+from espnet_ext.files import read_lines
 from espnet_ext.lfmmi.engines import load_engine
 from espnet_ext.lfmmi.engines.batch import Scores
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.phone_lm import PhoneFsa
 from espnet_ext.lfmmi.search_graph import SearchGraph
 from espnet_ext.lfmmi.topology import Topology, compile_fst
-from espnet_ext.lfmmi.transcripts import PhoneArc, phone_lattice
+from espnet_ext.lfmmi.transcripts import SILENCE, PhoneArc, phone_lattice
 from espnet_ext.lfmmi.units import Units
 from espnet_ext.lfmmi.viterbi import best_path
+from espnet_ext.text.cleaner import CLEANER_FILE, Cleaner
 from espnet_ext.text.lexicon import Lexicon
+from espnet_ext.text.ngram import RESERVED_WORDS
+from espnet_ext.text.orthography import Cleaning
+from espnet_ext.text.spelling import JOINER, in_pieces
 
 MAX_SECONDS = 600.0
 _BEAMS = (40.0, 1e9)  # the second prunes nothing, for a reading far from its transcript
@@ -38,9 +45,12 @@ class Aligner:
     A word's confidence is the mean of its phones'.
     """
 
-    def __init__(self, units: Units, lexicon: Lexicon, frame_seconds: float) -> None:
-        self._frame_seconds = frame_seconds
-        self._units, self._lexicon, self._topology = units, lexicon, Topology(units)
+    def __init__(
+        self, units: Units, lexicon: Lexicon, cleaner: Cleaner, frame_seconds: float
+    ) -> None:
+        self._frame_seconds, self._cleaner = frame_seconds, cleaner
+        self._units, self._topology = units, Topology(units)
+        self._lexicon = lexicon.sounding(units.letters)
         loop = PhoneFsa(
             [(0, 0, phone, -np.log(len(units.labels))) for phone in units.labels], {0: 0}
         )
@@ -54,13 +64,23 @@ class Aligner:
         """For the folder of a graph or a model. One of letters has no lexicon."""
         own = folder / "lexicon.txt"
         lexicon = Lexicon.read(own) if own.exists() else Lexicon()
+        cleaner = _cleaner_of(folder)
         if more_words:
-            lexicon = lexicon.overridden_by(Lexicon.read(more_words))
-        return cls(Units.read(folder / "units.json"), lexicon, frame_seconds)
+            added = Lexicon.read(more_words)
+            lexicon = lexicon.overridden_by(added)
+            marks = {each for word in added.entries for each in word if not each.isalnum()}
+            cleaner = replace(cleaner, punctuation=cleaner.punctuation + "".join(marks))
+        return cls(Units.read(folder / "units.json"), lexicon, cleaner, frame_seconds)
 
-    def __call__(self, scores: np.ndarray, words: Sequence[str]) -> Alignment:
+    def __call__(self, scores: np.ndarray, text: str) -> Alignment:
+        """`text` is first cleaned as the training transcripts were."""
         if len(scores) * self._frame_seconds > MAX_SECONDS + 1:
             raise InputError(f"alignment takes at most {MAX_SECONDS:.0f} s; cut it into segments")
+        words = [
+            word
+            for word in self._cleaner(text).split()
+            if any(map(str.isalnum, word)) or self._can_say(word)
+        ]
         return self._align(scores, words, _BEAMS)
 
     def times_of_decoded(self, scores: np.ndarray, words: Sequence[str]) -> list[Span]:
@@ -72,7 +92,12 @@ class Aligner:
             return [Span(word, times[n], times[n + 1], 0.0) for n, word in enumerate(words)]
 
     def _align(self, scores: np.ndarray, words: Sequence[str], beams: Sequence[float]) -> Alignment:
-        arcs, starts = self._best_arcs(scores, words, beams)
+        pieces = [
+            [word] if self._cleaner.word_boundaries else in_pieces([word], self._lexicon)
+            for word in words
+        ]
+        word_of_piece = [index for index, own in enumerate(pieces) for _ in own]
+        arcs, starts = self._best_arcs(scores, list(itertools.chain(*pieces)), beams)
         posteriors = self._phone_posteriors(scores)
         shortest = round(_MIN_PAUSE_SECONDS / self._frame_seconds)
         spoken = _without_short_pauses(list(zip(arcs, starts, strict=True)), len(scores), shortest)
@@ -81,12 +106,16 @@ class Aligner:
             if arc.word is not None:
                 best = posteriors[start:end, self._phones.index(arc.phone.name)].max()
                 times = start * self._frame_seconds, end * self._frame_seconds
-                by_word[arc.word].append(Span(arc.phone.name, *times, min(float(best), 1)))
+                phone = Span(arc.phone.name, *times, min(float(best), 1))
+                by_word[word_of_piece[arc.word]].append(phone)
         word_spans = [
             Span(word, own[0].start, own[-1].end, float(np.mean([p.confidence for p in own])))
             for word, own in zip(words, by_word, strict=True)
         ]
         return Alignment(word_spans, [phone for own in by_word for phone in own])
+
+    def _can_say(self, word: str) -> bool:
+        return any(map(self._units.names.issuperset, self._lexicon.pronounce(word)))
 
     def _phone_posteriors(self, scores: np.ndarray) -> np.ndarray:
         """(T, P) -> (T, phones), in blocks that bound the memory."""
@@ -101,16 +130,27 @@ class Aligner:
         self, scores: np.ndarray, words: Sequence[str], beams: Sequence[float]
     ) -> tuple[list[PhoneArc], list[int]]:
         known = self._units.names
-        if foreign := [
-            w for w in words if not any(map(known.issuperset, self._lexicon.pronounce(w)))
-        ]:
+        foreign = [word for word in words if not self._can_say(word)]
+        # Digits do not show how a number was said, so it may be any phones.
+        numbers = {word for word in foreign if any(map(str.isdigit, word))}
+        if foreign := [word.removeprefix(JOINER) for word in foreign if word not in numbers]:
             raise InputError(f"the model lacks the phones of {examples(foreign)}; give --lexicon")
-        lattice = phone_lattice(words, self._lexicon, self._units.word_positions)
+        any_phone = [(name,) for name in sorted(known - {SILENCE})]
+        lexicon = self._lexicon
+        if numbers:
+            entries = {word.removeprefix(JOINER): any_phone for word in numbers}
+            lexicon = lexicon.overridden_by(Lexicon(entries))  # type: ignore[arg-type]
+        lattice = phone_lattice(words, lexicon, self._units.word_positions)
         arcs = [
             (node, arc)
             for node, leaving in enumerate(lattice.arcs)
             for arc in leaving
             if arc.phone.name in known
+        ]
+        arcs += [
+            (arc.target, arc)
+            for _, arc in arcs
+            if arc.word is not None and words[arc.word] in numbers
         ]
         rows: list[tuple[float, ...]] = [
             (node, arc.target, self._units.labels[arc.phone], number, -np.log(arc.probability))
@@ -123,6 +163,15 @@ class Aligner:
             if path.is_complete:
                 return [arcs[number - 1][1] for number in path.labels], path.frames
         raise InputError("the transcript has more phones than the audio has frames")
+
+
+def _cleaner_of(folder: Path) -> Cleaner:
+    """A model of release 0.3.0 has none, and its vocabulary shows how its text was written."""
+    if (folder / CLEANER_FILE).exists():
+        return Cleaner.read(folder)
+    words = [line.split()[0].lstrip(JOINER) for _, line in read_lines(folder / "words.txt")]
+    cleaner = Cleaning().cleaner_for([word for word in words if word not in RESERVED_WORDS])
+    return replace(cleaner, has_spaces=True, word_boundaries=True)
 
 
 def _without_short_pauses(

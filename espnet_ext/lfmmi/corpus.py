@@ -12,6 +12,8 @@ from espnet_ext.files import read_json, read_text
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.units import Units
 
+_INDEXES = {"speech": "feats.scp", "numerator": "numerators.scp", "ivector": "ivectors.scp"}
+
 
 @dataclass(frozen=True)
 class TrainingCorpus:
@@ -43,8 +45,8 @@ class TrainingCorpus:
             return 0
         return len(next(iter(read_archive(Path(self.ivectors, "dev", "ivectors.scp")).values())))
 
-    def num_pdfs(self) -> int:
-        return Units.read(Path(self.lang) / "units.json").num_pdfs
+    def units(self) -> Units:
+        return Units.read(Path(self.lang) / "units.json")
 
     def den_graph(self) -> Graph:
         return Graph.from_text(read_text(Path(self.lang) / "den.fst.txt"))
@@ -58,7 +60,7 @@ def merge_tables(
     for index, corpus in enumerate(corpora):
         for own in corpus.parts(part):
             folders = corpus.folders(own)
-            tables = {name: read_table(next(path.glob("*.scp"))) for name, path in folders.items()}
+            tables = {name: read_table(path / _INDEXES[name]) for name, path in folders.items()}
             tables["shape"] = read_table(folders["speech"] / "speech_shape")
             tables["corpus"] = dict.fromkeys(tables["numerator"], str(index))
             prefix = corpus.name if own == part else f"{corpus.name}/{own}"  # ids may repeat

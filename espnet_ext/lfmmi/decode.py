@@ -1,7 +1,6 @@
 """Decoding a corpus's test sets, with the weights and the word penalty chosen on its dev set."""
 
 import math
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,15 +9,14 @@ import numpy as np
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
-from espnet_ext.data.tables import read_transcripts, sample_keys, write_table
+from espnet_ext.data.parts import test_sets_in
+from espnet_ext.data.tables import read_transcripts, write_table
 from espnet_ext.files import write_json
 from espnet_ext.lfmmi.network import AcousticNetwork, Input
 from espnet_ext.lfmmi.rescoring import Rescorer, best_words
 from espnet_ext.lfmmi.search import SearchOptions
 from espnet_ext.progress import note, with_progress
-from espnet_ext.scoring.error_rates import count_errors, error_rate
-
-_MAX_TUNING_UTTERANCES = 500  # their scores stay in memory
+from espnet_ext.scoring.tuning import DevSample, Metric, Rates, write_choice
 
 
 @dataclass(frozen=True)
@@ -74,50 +72,52 @@ class CorpusScorer:
 
 
 def decode_corpus(
-    scorer: CorpusScorer, search: Rescorer, data: Path, config: DecodeConfig, output: Path
+    scorer: CorpusScorer,
+    search: Rescorer,
+    data: Path,
+    config: DecodeConfig,
+    metric: Metric,
+    output: Path,
 ) -> None:
     """Write <test set>/text, search.json with the chosen options, and dev_wer.json."""
-    shutil.rmtree(output, ignore_errors=True)
-    trials = _try_on_dev(scorer, search, read_transcripts(data / "dev/text"), config)
-    best = _best(trials)
-    write_json(output / "dev_wer.json", [asdict(o) | {"wer": wer} for o, wer in trials.items()])
-    write_json(output / "search.json", asdict(best) | {"dev_wer": trials[best]})
-    note(
-        f"dev WER {trials[best]:.1f}% at LM weight {best.lm_weight}, penalty {best.word_penalty}"
-        + f", rescoring weight {best.rescore_weight}" * search.has_judge
-    )
-    for part in sorted(data.glob("test*")):
+    trials = _try_on_dev(scorer, search, DevSample(data), config, metric)
+    best = _best(trials, metric)
+    write_json(output / "dev_wer.json", [asdict(each) | rates for each, rates in trials.items()])
+    write_choice(output, asdict(best), trials[best], metric)
+    choice = f"LM weight {best.lm_weight}, penalty {best.word_penalty}"
+    if search.has_judge:
+        choice += f", rescoring weight {best.rescore_weight}"
+    note(f"dev {metric.upper()} {trials[best][metric]:.1f}% at {choice}")
+    for part in test_sets_in(data):
         keys = list(read_transcripts(part / "text"))
         texts = (" ".join(words) for _, words in scorer.decode(part.name, keys, search, best))
         write_table(output / part.name / "text", dict(zip(keys, texts, strict=True)))
 
 
 def _try_on_dev(
-    scorer: CorpusScorer, search: Rescorer, transcripts: dict[str, list[str]], config: DecodeConfig
-) -> dict[SearchOptions, float]:
+    scorer: CorpusScorer, search: Rescorer, dev: DevSample, config: DecodeConfig, metric: Metric
+) -> dict[SearchOptions, Rates]:
     """Rescoring is slow, so it is tried only with the word penalty of the best plain search."""
-    keys = sample_keys(transcripts, _MAX_TUNING_UTTERANCES)
-    references, scores = [transcripts[key] for key in keys], list(scorer("dev", keys))
-
-    def wer(hypotheses: list[list[str]]) -> float:
-        return error_rate(count_errors(references, hypotheses)) or 0.0
-
-    candidates = config.candidates()
+    scores, candidates = list(scorer("dev", dev.keys)), config.candidates()
     trials = {
-        options: wer([search.decoder(each, options) for each in scores])
+        options: dev.rates([search.decoder(each, options) for each in scores])
         for options in with_progress(candidates, len(candidates))
     }
-    plain, features = _best(trials), scorer.features("dev")
+    plain, features = _best(trials, metric), scorer.features("dev")
     for lm_weight in config.rescore_lm_weights if search.has_judge else ():
         options = replace(plain, lm_weight=lm_weight)
-        inputs = with_progress(zip(keys, scores, strict=True), len(keys))
+        inputs = with_progress(zip(dev.keys, scores, strict=True), len(scores))
         lists = [search.candidates(features[key], own, options) for key, own in inputs]
         for weight in config.rescore_weights:
             found = [best_words(each, weight) for each in lists]
-            trials[replace(options, rescore_weight=weight)] = wer(found)
+            trials[replace(options, rescore_weight=weight)] = dev.rates(found)
     return trials
 
 
-def _best(trials: dict[SearchOptions, float]) -> SearchOptions:
+def _best(trials: dict[SearchOptions, Rates], metric: Metric) -> SearchOptions:
     """Ties are common on a small dev set; they go to the options nearest the trained scale."""
-    return min(trials, key=lambda o: (trials[o], abs(math.log(o.lm_weight)), abs(o.word_penalty)))
+
+    def rank(options: SearchOptions) -> tuple[float, ...]:
+        return trials[options][metric], abs(math.log(options.lm_weight)), abs(options.word_penalty)
+
+    return min(trials, key=rank)

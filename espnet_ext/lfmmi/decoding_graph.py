@@ -27,13 +27,13 @@ from espnet_ext.text.lexicon import Lexicon
 from espnet_ext.text.ngram import BEGIN, END, arpa_words
 from espnet_ext.text.spelling import JOINER
 
-_NOT_WORDS = {"<unk>", "<eps>", "#0", "!sil", "<sil>"}
+_NOT_WORDS = {"<unk>", "!sil", "<sil>"}
 Entry = tuple[int, list[int], float]  # a word's label, its phones' labels, and a cost
 
 
 def write_decoding_graph(units: Units, lexicon: Lexicon, arpa: Path, output: Path) -> None:
     """Write HCLG.fst, from pdf + 1 to words, with its words.txt, lexicon.txt and units.json."""
-    (output / "lexicon.txt").unlink(missing_ok=True)
+    lexicon = lexicon.sounding(units.letters)
     if lexicon.entries:
         lexicon.write(output / "lexicon.txt")
     units.write(output / "units.json")

@@ -1,8 +1,7 @@
 """What training needs for one corpus: its units, its denominator and a numerator an utterance."""
 
-import shutil
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import write_archive
+from espnet_ext.data.parts import original_id
 from espnet_ext.data.tables import read_table, read_transcripts
 from espnet_ext.errors import InputError, examples
 from espnet_ext.features.kinds import read_features
@@ -22,7 +22,9 @@ from espnet_ext.lfmmi.topology import Topology
 from espnet_ext.lfmmi.transcripts import phone_lattice
 from espnet_ext.lfmmi.units import Units
 from espnet_ext.progress import note, warn, with_progress
+from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.lexicon import Lexicon
+from espnet_ext.text.spelling import in_pieces
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ def write_lang(
     data: Path,
     dump: Path,
     lexicon_file: Path | None,
+    cleaner: Cleaner,
     config: LangConfig,
     output: Path,
     pseudo_labels: Path | None = None,
@@ -94,23 +97,31 @@ def write_lang(
 
     `pseudo_labels` are of the part `unlabelled`. They join the denominator, but change no unit.
     """
-    transcripts = list(read_transcripts(data / "train" / "text").values())
-    require(any(transcripts), f"{data / 'train' / 'text'} has no words")
-    lexicon = Lexicon()
+    lexicon = (Lexicon.read(lexicon_file) if lexicon_file else Lexicon()).sounding(cleaner.letters)
+
+    def words_in(text: Path) -> dict[str, list[str]]:
+        transcripts = read_transcripts(text)
+        if cleaner.word_boundaries:
+            return transcripts
+        return {key: in_pieces(words, lexicon) for key, words in transcripts.items()}
+
+    training = list(words_in(data / "train/text").values())
+    require(any(training), f"{data / 'train/text'} has no words")
     if lexicon_file:
-        lexicon = Lexicon.read(lexicon_file)
-        lexicon.report_coverage((word for words in transcripts for word in words), lexicon_file)
-    compiler = GraphCompiler(transcripts, lexicon, config)
-    shutil.rmtree(output, ignore_errors=True)
-    texts = {part: data / part / "text" for part in ("train_sp", "dev")}
+        lexicon.report_coverage((word for words in training for word in words), lexicon_file)
+    if not cleaner.word_boundaries:
+        config = replace(config, word_positions=False)
+    compiler = GraphCompiler(training, lexicon, config)
+    parts = {part: words_in(data / part / "text") for part in ("train_sp", "dev")}
     if pseudo_labels:
-        texts["unlabelled"] = pseudo_labels
-        compiler.also_allow(read_transcripts(pseudo_labels).values())
+        parts["unlabelled"] = labels = words_in(pseudo_labels)
+        # Like a transcript, a label counts once, however many perturbed copies it has.
+        compiler.also_allow({original_id(key): words for key, words in labels.items()}.values())
     compiler.units.write(output / "units.json")
     den_text = compiler.denominator()
     write_lines(output / "den.fst.txt", den_text.splitlines())
-    for part, text in texts.items():
-        numerators = _numerators(compiler, text, dump / part)
+    for part, transcripts in parts.items():
+        numerators = _numerators(compiler, transcripts, dump / part)
         if not write_archive(output / part / "numerators.scp", numerators):
             raise InputError(f"no utterance of {data / part} can be aligned with its transcript")
     den = Graph.from_text(den_text)
@@ -118,9 +129,9 @@ def write_lang(
 
 
 def _numerators(
-    compiler: GraphCompiler, text: Path, dump: Path
+    compiler: GraphCompiler, transcripts: dict[str, list[str]], dump: Path
 ) -> Iterator[tuple[str, np.ndarray]]:
-    transcripts, shapes = read_transcripts(text), read_table(dump / "speech_shape")
+    shapes = read_table(dump / "speech_shape")
     step = subsampling(read_features(SpectralFeatures, dump.parent))
     compile_once = lru_cache(maxsize=64)(compiler.numerator)  # perturbed copies are neighbours
     too_short = []
@@ -136,6 +147,6 @@ def _numerators(
     if too_short:
         print("more phones than frames:", *too_short)
         warn(
-            f"{len(too_short)} utterances of {text.parent.name} have more phones than frames "
+            f"{len(too_short)} utterances of {dump.name} have more phones than frames "
             f"and are left out: {examples(too_short, 3)}"
         )

@@ -1,10 +1,12 @@
 """Transcripts for untranscribed speech, where a trained network is sure enough of them."""
 
 import math
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
 from espnet_ext.config import require
+from espnet_ext.data.parts import original_id
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.features.kinds import read_features
 from espnet_ext.features.spectral import SpectralFeatures
@@ -24,8 +26,14 @@ def write_pseudo_labels(
     share: float,
     output: Path,
 ) -> None:
-    """Keep the `share` of utterances whose words have the highest mean confidence."""
-    keys = list(read_table(scorer.dump / "unlabelled/speech_shape"))
+    """Keep the `share` of utterances whose words have the highest mean confidence.
+
+    An utterance is decoded once, and its perturbed copies get the same label.
+    """
+    copies = defaultdict(list)
+    for key in sorted(read_table(scorer.dump / "unlabelled/speech_shape")):
+        copies[original_id(key)].append(key)
+    keys = [own[0] for own in copies.values()]
     seconds = frame_seconds(read_features(SpectralFeatures, scorer.dump))
     aligner, texts, confidences = Aligner.of(graph, seconds), {}, {}
     for key, found in zip(keys, scorer.decode("unlabelled", keys, search, options), strict=True):
@@ -34,7 +42,7 @@ def write_pseudo_labels(
             confidences[key] = fmean(span.confidence for span in spans)
     require(bool(texts), "the network hears no word in the unlabelled speech")
     kept = sorted(texts, key=lambda key: -confidences[key])[: math.ceil(share * len(texts))]
-    write_table(output, {key: texts[key] for key in sorted(kept)})
+    write_table(output, {copy: texts[key] for key in kept for copy in copies[original_id(key)]})
     note(
         f"{len(kept)} of {len(keys)} utterances, with a confidence from {confidences[kept[-1]]:.2f}"
     )

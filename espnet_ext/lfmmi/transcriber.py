@@ -41,8 +41,8 @@ class LfmmiTranscriber:
                 scores, self._decoder(frames, scores, self._search)
             )
 
-    def align(self, samples: np.ndarray, words: list[str]) -> Alignment:
-        return self._aligner(next(self._scored([samples]))[1], words)
+    def align(self, samples: np.ndarray, text: str) -> Alignment:
+        return self._aligner(next(self._scored([samples]))[1], text)
 
     @cached_property
     def _decoder(self) -> Rescorer:

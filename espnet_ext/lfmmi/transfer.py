@@ -1,23 +1,30 @@
 """Starting an acoustic network from the layers of a trained one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from espnet_ext.config import require
 from espnet_ext.files import read_json
+from espnet_ext.lfmmi.corpus import TrainingCorpus
 from espnet_ext.lfmmi.network import AcousticNetwork
+from espnet_ext.lfmmi.units import Units
+from espnet_ext.progress import note
 from espnet_ext.training.pretrained import Pretrained
 from espnet_ext.training.transfer import copy_weights
+
+HEAD_UNITS_FILE = "head_units.json"  # the units of each head, by corpus
 
 
 @dataclass(frozen=True)
 class Transfer:
     """Copies the shared layers, which then learn at `lr_factor` of the rate.
 
-    `keep_head` also copies the target's head, where the source was trained on that corpus.
+    `keep_head` also copies the target's head, where the source has one for a corpus of that name.
+    Its output rows go by unit, and those of a unit that it lacks start at 0.
     """
 
     lr_factor: float = 0.25
@@ -27,12 +34,13 @@ class Transfer:
         require(self.lr_factor >= 0, "lr_factor cannot be negative")
 
     def __call__(
-        self, source: Path, network: AcousticNetwork, features: dict[str, Any]
+        self, source: Path, network: AcousticNetwork, corpora: Sequence[TrainingCorpus]
     ) -> list[nn.Parameter]:
         """Copy from the network or model folder `source`, and return the copied parameters."""
         trained_on = read_json(source / "features.json")
         require(
-            trained_on == features, f"{source} needs other features, those of its features.json"
+            trained_on == corpora[0].features(),
+            f"{source} needs other features, those of its features.json",
         )
         trained = AcousticNetwork.load(source)
         theirs, ours = trained.layout["encoder_conf"], network.layout["encoder_conf"]
@@ -43,9 +51,38 @@ class Transfer:
         if trained.preencoder:
             parts.append("preencoder")
             weights |= trained.preencoder.state_dict(prefix="preencoder.")
-        for index, name in enumerate(network.corpora):
-            if self.keep_head and name in trained.corpora:
+        for index, corpus in enumerate(corpora):
+            if self.keep_head and corpus.name in trained.corpora:
+                require(
+                    trained.layout["head_conf"] == network.layout["head_conf"],
+                    f"{source} has another head_conf: {trained.layout['head_conf']}. "
+                    "Use the same, or set keep_head to false in transfer_conf",
+                )
                 parts.append(f"heads.{index}")
-                weights |= trained.head(name).state_dict(prefix=f"heads.{index}.")
+                head = trained.head(corpus.name).state_dict(prefix=f"heads.{index}.")
+                weights |= _with_rows_for(corpus.units(), head, _units_of(source, corpus.name))
         copy_weights(Pretrained(source, weights, {}), network, parts, {})
         return [each for part in parts for each in network.get_submodule(part).parameters()]
+
+
+def _units_of(source: Path, corpus: str) -> Units:
+    """Release 0.3.0 kept units only in a model folder, and only for the model's own corpus."""
+    if (source / HEAD_UNITS_FILE).exists():
+        return Units.from_json(read_json(source / HEAD_UNITS_FILE)[corpus])
+    if (source / "model.json").exists() and read_json(source / "model.json")["corpus"] == corpus:
+        return Units.read(source / "units.json")
+    return Units(False, [])
+
+
+def _with_rows_for(ours: Units, head: dict[str, Tensor], theirs: Units) -> dict[str, Tensor]:
+    """The weights of a `head` for the units `theirs`, with its output layers rearranged."""
+    nearest = list(map(theirs.nearest_to, ours.contexts))
+    if new := nearest.count(None):
+        note(f"{new} of {len(nearest)} units are new to the copied head")
+    rearranged = dict(head)
+    for name, weight in head.items():
+        if name.split(".")[-2] in ("output", "xent_output"):
+            by_unit = weight.unflatten(0, (-1, 2))  # a unit has two pdfs
+            rows = [torch.zeros_like(by_unit[0]) if n is None else by_unit[n] for n in nearest]
+            rearranged[name] = torch.cat(rows)
+    return rearranged

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from espnet_ext.files import read_json, write_json
 from espnet_ext.lfmmi.phone_lm import BOUNDARY, Counts
@@ -49,6 +50,11 @@ class Units:
     def names(self) -> set[str]:
         return {name for name, _, _ in self.contexts}
 
+    @property
+    def letters(self) -> set[str]:
+        """Those that spelling gave a unit. Beside a lexicon's phones, they are in brackets."""
+        return {name[1] if name[::2] == "<>" else name for name in self.names}
+
     @cached_property
     def labels(self) -> dict[Phone, int]:
         """The label of every phone in an FST. 0 is epsilon."""
@@ -63,6 +69,11 @@ class Units:
         chain = _backoff_chain(left, phone)
         return next(self._index[context] for context in chain if context in self._index)
 
+    def nearest_to(self, context: Context) -> int | None:
+        """The unit that stands for another set's `context`, if we have its phone."""
+        name, position, left = context
+        return self.unit(left, Phone(name, position)) if name in self.names else None
+
     @cached_property
     def _index(self) -> dict[Context, int]:
         index = {context: unit for unit, context in enumerate(self.contexts)}
@@ -75,5 +86,8 @@ class Units:
 
     @classmethod
     def read(cls, path: Path) -> "Units":
-        stored = read_json(path)
+        return cls.from_json(read_json(path))
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Units":
         return cls(stored["word_positions"], [tuple(context) for context in stored["contexts"]])

@@ -6,16 +6,12 @@ from typing import Any
 from sacrebleu import BLEU, CHRF
 
 from espnet_ext.progress import note
-
-_LONGEST_MEAN_WORD = 12  # beyond it, the script has no spaces
+from espnet_ext.text.scripts import lacks_word_boundaries
 
 
 def translation_scores(references: Mapping[str, str], texts: Mapping[str, str]) -> dict[str, Any]:
     truth, guesses = list(references.values()), [texts.get(key, "") for key in references]
-    has_words = any(" " in text for text in truth) and (
-        sum(map(len, truth)) < _LONGEST_MEAN_WORD * sum(len(text.split()) for text in truth)
-    )
-    bleu = BLEU(tokenize="13a" if has_words else "char", force=True)
+    bleu = BLEU(tokenize="char" if lacks_word_boundaries(truth) else "13a", force=True)
     scores = {
         "bleu": bleu.corpus_score(guesses, [truth]).score,
         "chrf": CHRF().corpus_score(guesses, [truth]).score,

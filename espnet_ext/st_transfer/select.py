@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from espnet_ext.config import require
-from espnet_ext.data.leaks import HeldOutSentences
+from espnet_ext.data.leaks import HeldOut, LeakLog
 from espnet_ext.data.tables import read_table, write_table
-from espnet_ext.errors import examples
 from espnet_ext.files import write_json
-from espnet_ext.progress import note, warn
+from espnet_ext.progress import note
 from espnet_ext.st_transfer.bleu import translation_scores
 from espnet_ext.st_transfer.config import LabelConfig
 from espnet_ext.st_transfer.nbest import Label, NBest, write_nbest
-from espnet_ext.text.style import Style
+from espnet_ext.text.cleaner import Cleaner
 
 
 def select_labels(
@@ -22,28 +21,26 @@ def select_labels(
     target: Path,
     config: LabelConfig,
     output: Path,
+    log: LeakLog,
 ) -> None:
     """Write train.nbest, dev.nbest, dev.references and scores.json.
 
-    `source` and `target` are prepared corpora. Without `raw`, the `human` translations are labels.
+    `source` is a prepared corpus and `target` a split one. Without `raw`, the `human` translations
+    are the labels.
     """
-    style = Style(read_table(target / "train/text").values())
+    cleaner, held_out = Cleaner.read(target), HeldOut(target).sentences
     given = {key: [Label(0.0, text)] for key, text in human.items()} if raw is None else raw
-    train, dev = (_styled(given, source / part, style) for part in ("train", "dev"))
-    total, held_out = len(read_table(source / "train/text")), HeldOutSentences.of(target)
+    train, dev = (_cleaned(given, source / part, cleaner) for part in ("train", "dev"))
+    total = len(read_table(source / "train/text"))
     untranslated = total - len(train)
+
     # A paraphrase of a test sentence is a leak too, so an utterance goes with all its labels.
-    leaked = [
-        key
-        for key, own in train.items()
-        if human.get(key, "") in held_out or any(label.text in held_out for label in own)
-    ]
-    if leaked:
-        warn(
-            f"{len(leaked)} source utterances translate to dev or test sentences of the target, "
-            f"and are left out: {examples(leaked, 3)}"
-        )
-        train = _without(train, leaked)
+    def is_leak(key: str) -> bool:
+        texts = [human.get(key, ""), *(label.text for label in train[key])]
+        return any(text in held_out for text in texts)
+
+    route = f"translated utterances of {source.name}"
+    train = {key: train[key] for key in log.filtered(route, train, is_leak, str)}
     kept = most_confident(train, config.drop_share)
     require(
         bool(kept and dev),
@@ -56,7 +53,8 @@ def select_labels(
         f"{len(kept)} of {total} utterances are labelled; {untranslated} have no usable "
         f"translation, and {len(train) - len(kept)} too little confidence"
     )
-    references = {key: text for key in dev if (text := style(human.get(key, "")))}
+    references = {key: cleaner.as_transcript(human.get(key, "")) for key in dev}
+    references = {key: text for key, text in references.items() if text}
     best = {key: own[0].text for key, own in dev.items()}
     write_table(output / "dev.references", references or best)
     scores = translation_scores(references, best) if references and raw is not None else {}
@@ -70,18 +68,13 @@ def most_confident(labels: NBest, drop_share: float) -> NBest:
     return {key: own for key, own in labels.items() if own[0].score >= lowest}
 
 
-def _styled(labels: NBest, part: Path, style: Style) -> NBest:
+def _cleaned(labels: NBest, part: Path, cleaner: Cleaner) -> NBest:
     """Translations that differed only in punctuation become one."""
-    styled = {}
+    cleaned = {}
     for key in read_table(part / "text"):
         scores: dict[str, float] = {}
         for score, text in labels.get(key, []):
-            scores.setdefault(style(text), score)
+            scores.setdefault(cleaner.as_transcript(text), score)
         if own := [Label(score, text) for text, score in scores.items() if text]:
-            styled[key] = own
-    return styled
-
-
-def _without(labels: NBest, keys: list[str]) -> NBest:
-    unwanted = set(keys)
-    return {key: own for key, own in labels.items() if key not in unwanted}
+            cleaned[key] = own
+    return cleaned

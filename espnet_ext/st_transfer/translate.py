@@ -12,6 +12,7 @@ from espnet_ext.st_transfer.nbest import Label, write_nbest
 
 Translator = Callable[[Sequence[str], int], list[list[Label]]]
 _SENTENCES_IN_A_FILE = 1000
+_DIGITS = 16  # in a file's name
 
 
 def translate(
@@ -29,15 +30,21 @@ def translate(
     starts, wanted = range(0, len(keys), _SENTENCES_IN_A_FILE), set()
     for start in with_progress(starts, len(starts)):
         own = {key: transcripts[key] for key in keys[start : start + _SENTENCES_IN_A_FILE]}
-        file = output / f"{hashlib.sha256(repr([settings, own]).encode()).hexdigest()[:16]}.nbest"
+        file = (
+            output / f"{hashlib.sha256(repr([settings, own]).encode()).hexdigest()[:_DIGITS]}.nbest"
+        )
         wanted.add(file)
         if not file.exists():
             sentences = list(dict.fromkeys(own.values()))
             labels = dict(zip(sentences, translator()(sentences, config.beam_size), strict=True))
             write_nbest(file, {key: labels[text] for key, text in own.items() if text})
     output.mkdir(parents=True, exist_ok=True)
-    for file in set(output.iterdir()) - wanted:
+    for file in set(translation_files(output)) - wanted:
         file.unlink()
+
+
+def translation_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9a-f]" * _DIGITS + ".nbest"))
 
 
 def _load(model: Path, languages: tuple[str, str], prompt: str | None, device: str) -> Translator:

@@ -33,7 +33,7 @@ Table = tuple[str, Mapping[str, object]]  # ESPnet's name for the type of the va
 _NOT_SETTINGS = re.compile(
     r"max_epoch|output_dir|resume|ngpu|num_workers|max_cache_.*|log_.*|dist_.*"
     r"|use_(tensorboard|matplotlib|wandb)|wandb_.*|(train|valid)_(data_path_.*|shape_file)"
-    r"|tuned_.*|local_rank|multiprocessing_distributed|use_amp"
+    r"|tuned_.*|local_rank|multiprocessing_distributed|use_amp|sized_for_minutes"
 )
 
 
@@ -47,6 +47,7 @@ class RecipeTask(AbsTask):
     @classmethod
     def parse(cls, configs: Sequence[Path], command_line: Sequence[str] = ()) -> argparse.Namespace:
         parser = cls.get_parser()
+        parser.add_argument("--sized_for_minutes", type=int, help="Set by --size-to-data")
         parser.set_defaults(**cls.defaults())
         return parse_layered(parser, configs, command_line)
 
@@ -92,7 +93,8 @@ class RecipeTask(AbsTask):
             if isinstance(section, dict):  # dropout changes no weight's shape
                 architecture[key] = {k: v for k, v in section.items() if "dropout" not in k}
                 settings[f"dropout in {key}"] = {k: v for k, v in section.items() if "dropout" in k}
-        claim_folder(Path(args.output_dir), architecture, settings | more, data, args.max_epoch)
+        folder, minutes = Path(args.output_dir), getattr(args, "sized_for_minutes", None)
+        claim_folder(folder, architecture, settings | more, data, args.max_epoch, minutes)
 
     @classmethod
     def set_data(

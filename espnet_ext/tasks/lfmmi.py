@@ -1,6 +1,7 @@
 """The ESPnet task for LF-MMI: monolingual, multi-task and transfer training."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,17 @@ from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.config import build, require
+from espnet_ext.data.tables import read_table
 from espnet_ext.features.kinds import read_features
 from espnet_ext.features.spectral import SpectralFeatures
-from espnet_ext.files import write_json
+from espnet_ext.files import files_under, write_json
 from espnet_ext.lfmmi.corpus import TrainingCorpus, merge_tables
 from espnet_ext.lfmmi.engines import ENGINES
 from espnet_ext.lfmmi.frame_rate import Features, subsampling
 from espnet_ext.lfmmi.model import LfmmiModel
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.objective import Objective
-from espnet_ext.lfmmi.transfer import Transfer
+from espnet_ext.lfmmi.transfer import HEAD_UNITS_FILE, Transfer
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.base import RecipeTask
@@ -31,7 +33,7 @@ _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnn
 class LfmmiTask(RecipeTask):
     class_choices_list = (_encoders, SPECAUG_CHOICES)
     architecture_keys = ("encoder_conf", "head_conf")
-    path_keys = ("corpora", "transfer_from")
+    path_keys = ("corpora", "transfer_from", "epoch_of")
 
     @classmethod
     def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
@@ -39,6 +41,9 @@ class LfmmiTask(RecipeTask):
         group.add_argument("--corpora", default=[], help="In YAML: a list of TrainingCorpus")
         group.add_argument("--engine", choices=ENGINES, default="native")
         group.add_argument("--transfer_from", help="A trained network or model folder")
+        group.add_argument(
+            "--epoch_of", help="An epoch has the updates that this lang folder fills"
+        )
         for name in ("model_conf", "head_conf", "transfer_conf"):
             group.add_argument(f"--{name}", action=NestedDictAction, default={})
         add_tuning_arguments(parser)
@@ -67,7 +72,7 @@ class LfmmiTask(RecipeTask):
         model = LfmmiModel(network, den_graphs, [c.weight for c in corpora], objective, specaug)
         start_tuned_layers(args, network.preencoder)
         if args.transfer_from:
-            copied = transfer(Path(args.transfer_from), network, corpora[0].features())
+            copied = transfer(Path(args.transfer_from), network, corpora)
             model.lr_factors = dict.fromkeys(copied, transfer.lr_factor)
         return model
 
@@ -84,7 +89,15 @@ class LfmmiTask(RecipeTask):
             for part in corpus.parts("train_sp")
             for folder in corpus.folders(part).values()
         ]
-        data += [Path(args.transfer_from)] if args.transfer_from else []
+        if args.transfer_from:  # less the one file that a network of release 0.3.0 may gain later
+            files = files_under(Path(args.transfer_from))
+            data += [file for file in files if file.name != HEAD_UNITS_FILE]
+        if args.epoch_of and not args.num_iters_per_epoch:
+            tables = (
+                Path(args.epoch_of, part, "numerators.scp") for part in ("train_sp", "unlabelled")
+            )
+            utterances = sum(len(read_table(table)) for table in tables)
+            args.num_iters_per_epoch = max(utterances // args.batch_size, 1)
         shares = {corpus.name: corpus.weight for corpus in corpora}
         cls.claim_output_dir(args, data, corpora=shares, dropout=args.encoder_conf.get("dropout"))
         for mode, part in (("train", "train_sp"), ("valid", "dev")):
@@ -97,6 +110,7 @@ class LfmmiTask(RecipeTask):
         network.load_state_dict({name: weights[f"network.{name}"] for name in network.state_dict()})
         network.save(folder)
         write_json(folder / "features.json", corpora[0].features())
+        write_json(folder / HEAD_UNITS_FILE, {each.name: asdict(each.units()) for each in corpora})
 
 
 def _corpora(args: argparse.Namespace) -> list[TrainingCorpus]:
@@ -110,7 +124,7 @@ def _corpora(args: argparse.Namespace) -> list[TrainingCorpus]:
 def _parts_for(
     args: argparse.Namespace, corpora: list[TrainingCorpus]
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
-    sizes = {corpus.name: corpus.num_pdfs() for corpus in corpora}
+    sizes = {corpus.name: corpus.units().num_pdfs for corpus in corpora}
     return _parts(
         args,
         read_features(SpectralFeatures, Path(corpora[0].dump)),

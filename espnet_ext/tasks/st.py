@@ -1,20 +1,18 @@
 """The ESPnet task for speech translation: the ASR task, with translations as its text."""
 
 import argparse
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from espnet_ext.config import require
+from espnet_ext.data.parts import original_id
 from espnet_ext.st_transfer.draw import SEPARATOR, DrawLabel
 from espnet_ext.st_transfer.model import StModel
 from espnet_ext.st_transfer.nbest import read_nbest
 from espnet_ext.tasks.asr import AsrTask
 from espnet_ext.text.tokens import Tokenizer
 from espnet_ext.training.epochs import EpochAwareIterFactory
-
-_COPY = re.compile(r"_sp[\d.]+$")  # ends the id of a speed-perturbed copy
 
 
 class StTask(AsrTask):
@@ -57,7 +55,7 @@ class StTask(AsrTask):
         cls, args: argparse.Namespace, corpus: int, transcripts: dict[str, str], mode: str
     ) -> dict[str, dict[str, str]]:
         nbest = read_nbest([Path(args.labels[corpus], f"{mode.replace('valid', 'dev')}.nbest")])
-        found = ((key, nbest.get(key) or nbest.get(_COPY.sub("", key))) for key in transcripts)
+        found = ((key, nbest.get(key) or nbest.get(original_id(key))) for key in transcripts)
         texts = {"text": {key: SEPARATOR.join(x.text for x in own) for key, own in found if own}}
         return texts | {"transcript": transcripts} if uses_transcripts(args.model_conf) else texts
 

@@ -18,10 +18,12 @@ def claim_folder(
     settings: dict[str, Any],
     data: Iterable[Path],
     max_epoch: int,
+    sized_for_minutes: int | None = None,
 ) -> None:
     """Keep the checkpoint if at most `max_epoch` grew. Else move it aside, and start afresh.
 
-    Another architecture is refused, as that is more likely a second experiment than a correction.
+    Another architecture is refused, as that is more likely a second experiment than a correction,
+    unless --size-to-data chose it for another amount of speech.
     """
     record = folder / "run.json"
     digests = [file_digest(file) for path in data for file in files_under(path)]
@@ -31,19 +33,21 @@ def claim_folder(
     if (folder / CHECKPOINT).exists():
         old = read_json(record) if record.exists() else {**new, "settings": {"data": None}}
         shared = old["settings"].keys() & new["settings"].keys()
-        if changed := _changed(old["architecture"], new["architecture"]):
+        rebuilt = _changed(old["architecture"], new["architecture"])
+        if rebuilt and sized_for_minutes in (None, old.get("sized_for_minutes")):
             raise InputError(
-                f"{folder} holds a model with another {examples(changed)}. "
+                f"{folder} holds a model with another {examples(rebuilt)}. "
                 "Use another --work-dir, or remove that folder to train afresh"
             )
         # Only what both know: another release of ESPnet has other options.
         changed = [key for key in _changed(old["settings"], new["settings"]) if key in shared]
+        changed += rebuilt
         if changed or max_epoch < old["max_epoch"]:
             names = (folder.with_name(f"{folder.name}.old{n}") for n in itertools.count(1))
             backup = folder.rename(next(name for name in names if not name.exists()))
             reason = examples(changed or ["max_epoch"])
             note(f"training starts afresh, as {reason} changed; the earlier run is in {backup}")
-    write_json(record, {**new, "max_epoch": max_epoch})
+    write_json(record, {**new, "max_epoch": max_epoch, "sized_for_minutes": sized_for_minutes})
 
 
 def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -69,7 +69,10 @@ def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     whisper = rows.pop("whisper")
     assert whisper["wer"] > 80 and whisper["utterances"] == 16 and "p_value" not in whisper
     assert rows["mono"]["p_value"] < 0.01 and "hub" not in output.partition("Try: ")[2]
-    assert list(rows) == ["mono", "self_training"] and all(x["wer"] < 15 for x in rows.values())
+    assert list(rows) == ["mono", "self_training", "continued"]
+    histories = (work / "exp" / name / "mine/train/history.json" for name in list(rows)[1:])
+    updates = [json.loads(file.read_text())[-1]["train/total_count"] for file in histories]
+    assert updates == [4 * (110 // 8)] * 2 and all(x["wer"] < 15 for x in rows.values())
     labels, truth = (read_table(work / name / "mine/text") for name in ("labels", "withheld"))
     assert (len(labels), len(truth)) == (30, 40)
     assert sum(truth[key] == text for key, text in labels.items()) > 24
@@ -91,7 +94,8 @@ def test_fixmatch_on_a_tuned_encoder_decodes_with_a_word_lm(folder):
     assert "fixmatch_specaug" in failed(recipe(folder, "fixmatch1", configs, *options))
     options += ["--systems=fixmatch_specaug", "--train-args=--max_epoch 2 --batch_bins 800"]
     output = succeeded(recipe(folder, "fixmatch1", configs, *options))
-    assert "1 lines of prose.txt are used; 1 are dev or test sentences, 1 have digits" in output
+    assert "1 of 2 lines of prose.txt for the LM of mine repeat the dev or test sets" in output
+    assert "1 lines of prose.txt are used; 1 have digits" in output
     assert {"kiki", "bobo"} < set(arpa_words(folder / "work/lm/lm.arpa"))
     assert results(folder)["fixmatch_specaug"]["cer"] < 25
     assert_was_tuned(folder, torch.load(folder / "work/exp/base/mine/network/model.pth"))

@@ -135,7 +135,9 @@ def test_diagnostics_reach_the_log_tensorboard_and_pictures(experiment):
 
 
 def test_test_audio_among_the_unlabelled_is_left_out(experiment):
-    assert "1 unlabelled utterances are dev or test audio, and left out: leak" in experiment.output
+    assert (
+        "of toy/unlabelled repeat the dev or test sets, and are left out: leak" in experiment.output
+    )
     keys = read_table(experiment.work / "dump/toy/unlabelled/speech_shape")
     assert len(keys) == 42 and {"a_one", "b_one"} <= keys.keys()
 

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 import sacrebleu
 
+from espnet_ext.data.leaks import LeakLog
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError
 from espnet_ext.st_transfer import translate as translating
@@ -13,7 +14,7 @@ from espnet_ext.st_transfer.draw import DrawLabel
 from espnet_ext.st_transfer.nbest import Label, read_nbest
 from espnet_ext.st_transfer.parallel_text import read_pairs, write_parallel_text
 from espnet_ext.st_transfer.select import select_labels
-from espnet_ext.text.style import Style
+from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.tokens import TokenConfig
 
 LONG = "veuillez composer votre mot de passe"
@@ -25,6 +26,8 @@ def corpora(tmp_path):
     write_table(tmp_path / "source/dev/text", {"d": "more words"})
     for part, text in {"train": "l'été est là", "dev": "au revoir", "test_b": LONG}.items():
         write_table(tmp_path / "target" / part / "text", {"t": text})
+    for name in ("source", "target"):
+        Cleaner(has_digits=False).write(tmp_path / name)
     return tmp_path / "source", tmp_path / "target"
 
 
@@ -37,27 +40,27 @@ def test_leaks_and_the_least_confident_are_dropped_and_the_top_n_kept(corpora, t
     raw["u1"] = [Label(0, f"Merci. {LONG.title()}, merci")]
     raw["u3"], raw["d"] = [Label(0, "12")], [Label(0, "c'est un très bon jour")]
     human = {"u2": "AU REVOIR", "d": "C’est un très bon jour."}
-    select_labels(raw, human, *corpora, LabelConfig(top_n=2, drop_share=0.2), tmp_path)
+    select_labels(raw, human, *corpora, LabelConfig(top_n=2, drop_share=0.2), tmp_path, LeakLog())
     labels = read_nbest([tmp_path / "train.nbest"])
     assert set(labels) == {f"u{n}" for n in range(4, 12)}
     assert labels["u4"] == [Label(-4, "oui"), Label(-21, "si")]
-    assert "warning: 3 source utterances translate to dev or test" in capsys.readouterr().err
+    assert "3 of 13 translated utterances of source repeat the dev" in capsys.readouterr().err
     assert json.loads((tmp_path / "scores.json").read_text())["bleu"] == pytest.approx(100)
 
 
 def test_no_human_translation_lacks_confidence_and_wrong_ids_are_refused(corpora, tmp_path):
     human = dict.fromkeys([*read_table(corpora[0] / "train/text"), "d"], "oui")
-    select_labels(None, human, *corpora, LabelConfig(drop_share=0.5), tmp_path)
+    select_labels(None, human, *corpora, LabelConfig(drop_share=0.5), tmp_path, LeakLog())
     assert len(read_nbest([tmp_path / "train.nbest"])) == 14
     with pytest.raises(InputError, match="have its ids"):
-        select_labels(None, {"other": "oui"}, *corpora, LabelConfig(), tmp_path)
+        select_labels(None, {"other": "oui"}, *corpora, LabelConfig(), tmp_path, LeakLog())
 
 
 def test_parallel_text_holds_no_test_sentence_and_its_lines_stay_together(corpora, tmp_path):
     (tmp_path / "p.en").write_text("\ufeffOne!\r\n\r\nBye\r\nTwo\u2028too\r\nThree\r\n\r\n")
     (tmp_path / "p.fr").write_text("Un !\nseul\nAu revoir.\nDeux\nTrois")
     write_parallel_text(
-        read_pairs(tmp_path / "p.en", tmp_path / "p.fr"), *corpora, tmp_path / "out"
+        read_pairs(tmp_path / "p.en", tmp_path / "p.fr"), *corpora, tmp_path / "out", LeakLog()
     )
     sides = [
         [
@@ -71,19 +74,6 @@ def test_parallel_text_holds_no_test_sentence_and_its_lines_stay_together(corpor
     (tmp_path / "p.fr").write_text("Un\n")
     with pytest.raises(InputError, match="differ in lines"):
         list(read_pairs(tmp_path / "p.en", tmp_path / "p.fr"))
-
-
-@pytest.mark.parametrize(
-    ("transcript", "text", "wanted"),
-    [
-        ("GO ON", "Well-known, ok?", "WELL KNOWN OK"),
-        ("Yes, go.", "Well, ok?", "Well, ok"),
-        ("你好", "再见， 朋友。", "再见朋友"),
-        ("हिन्दी में", "किताब, है", "किताब है"),
-    ],
-)
-def test_labels_take_the_targets_style(transcript, text, wanted):
-    assert Style([transcript])(text) == wanted
 
 
 def test_each_epoch_draws_evenly_from_the_top_n_and_validation_takes_the_best():
@@ -122,8 +112,10 @@ def test_translating_goes_on_after_a_kill_and_again_for_another_model(tmp_path, 
     translating.translate(*arguments)
     assert "".join(asked) == "abcd" + "cde"
     (tmp_path / "model").write_text("second")
+    (tmp_path / "out/mine.nbest").write_text("mine")
     translating.translate(*arguments)
-    labels = read_nbest((tmp_path / "out").iterdir())
+    labels = read_nbest(translating.translation_files(tmp_path / "out"))
+    assert (tmp_path / "out/mine.nbest").exists()
     assert len(asked) == 12 and labels == {k: [Label(-1, v)] for k, v in zip("uvwxy", "ABCDE")}
 
 

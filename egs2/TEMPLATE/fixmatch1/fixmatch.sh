@@ -20,10 +20,8 @@ check_common_options
 check_fixmatch_options
 check_data_options
 
-exp=$work_dir/exp labels=$work_dir/labels/$target
 prepared=$work_dir/data/$target dump=$work_dir/dump/$target
 withheld=$work_dir/withheld/$target/text # only the oracle reads it
-base=$exp/base/$target/network tts=$exp/tts/$target/network
 
 # A run is "SYSTEM" without unlabelled speech, or "SYSTEM WEAK_VIEW PREFIX PREFIX_FROM [THRESHOLD]".
 runs=() swept=()
@@ -44,7 +42,7 @@ any_run() { printf '%s\n' "${runs[@]}" "${swept[@]}" | grep -E -- "$1" >/dev/nul
 # train NAME TASK CONFIG OPTION...
 train() {
     training "train.$1" espnet-ext step train "$2" --config "in:$3" "${@:4}" \
-        --data "in:$prepared" --dump "in:$dump" --seed "$seed" --ngpu "$ngpu" \
+        --data "in:$prepared" --dump "in:$dump" --seed "${seed:-0}" --ngpu "$ngpu" \
         --network "out:$exp/$1/$target/network" --output_dir "$exp/$1/$target/train"
 }
 train_asr() { train "$1" fixmatch "$train_config" --tokens "in:$work_dir/tokens/$target" "${@:2}" "${tuned_flags[@]}" $train_args; }
@@ -65,11 +63,12 @@ declare_downloads
 
 begin_stage 1 "Lhotse manifests"
 declare_manifests
-prepare_flags=(--max-seconds "$max_seconds")
+split_flags=(--max-seconds "$max_seconds")
 declare_unlabelled_manifests
 
 begin_stage 2 "Check, split and perturb"
 if [[ -n $unlabelled || $labelled_share != 1 ]] || any_run ' '; then withhold_transcripts "$withheld"; fi
+declare_splits "$target"
 declare_preparation "$target"
 declare_sizing "$target"
 
@@ -79,55 +78,66 @@ declare_features features "$target" log-mels "${unlabelled_files[@]}"
 begin_stage 4 "Tokens"
 step tokens "$train_cmd" espnet-ext step tokens "in:$tokens_config" "in:$prepared/train/text" \
     "out:$work_dir/tokens/$target"
+declare_word_lm
 
-begin_stage 5 "Supervised base model"
-train_asr base ${transfer_from:+--transfer_from "in:$transfer_from"}
+declare_models() {
+    labels=$seed_dir/labels/$target base=$exp/base/$target/network tts=$exp/tts/$target/network
 
-begin_stage 6 "x-vectors"
-if any_run ' chain '; then train xvector xvector "$xvector_config"; fi
+    begin_stage 5 "Supervised base model"
+    train_asr base ${transfer_from:+--transfer_from "in:$transfer_from"}
 
-begin_stage 7 "Tacotron 2"
-if any_run ' chain '; then train tts tts "$tts_config" --xvectors "in:$exp/xvector/$target/network"; fi
+    begin_stage 6 "x-vectors"
+    if any_run ' chain '; then train xvector xvector "$xvector_config"; fi
 
-begin_stage 8 "Pseudo transcripts"
-if any_run '^self_training|(specaug|chain) static original|chain static'; then label original "$dump/unlabelled"; fi
+    begin_stage 7 "Tacotron 2"
+    if any_run ' chain '; then train tts tts "$tts_config" --xvectors "in:$exp/xvector/$target/network"; fi
 
-begin_stage 9 "Reconstruction and prefixes"
-if any_run 'chain static'; then
-    infer reconstruct reconstruct "in:$tts" "in:$dump/unlabelled" "in:$labels/original.text" \
-        "out:$labels/reconstruction"
-fi
-if any_run 'chain static weak'; then label chain "$labels/reconstruction"; fi
-if any_run 'specaug static weak'; then label specaug "$dump/unlabelled" --masked; fi
+    begin_stage 8 "Pseudo transcripts"
+    if any_run '^self_training|(specaug|chain) static original|chain static'; then label original "$dump/unlabelled"; fi
 
-begin_stage 10 "FixMatch"
-# Every system goes on from the base model with the same config, and so for the same updates.
-train_system() {
-    local system=$1 weak_view=${2:-} prefix=${3:-} from=${4:-} threshold=${5:-} flags=() text
-    [[ -z $weak_view ]] || flags=(--fixmatch_conf "{weak_view: $weak_view, prefix: $prefix, prefix_from: $from}")
-    [[ -z $threshold ]] || flags+=(--fixmatch_conf "threshold=$threshold")
-    text=$labels/${from/weak/$weak_view}.text
-    [[ $system != oracle ]] || text=$withheld
-    [[ $prefix != static ]] || flags+=(--prefixes "in:$text")
-    case $weak_view-$prefix in
-    chain-static) flags+=(--reconstruction "in:$labels/reconstruction") ;;
-    chain-dynamic) flags+=(--tts "in:$tts") ;;
-    esac
-    train_asr "$system" --config "in:$fixmatch_config" --transfer_from "in:$base" "${flags[@]}"
+    begin_stage 9 "Reconstruction and prefixes"
+    if any_run 'chain static'; then
+        infer reconstruct reconstruct "in:$tts" "in:$dump/unlabelled" "in:$labels/original.text" \
+            "out:$labels/reconstruction"
+    fi
+    if any_run 'chain static weak'; then label chain "$labels/reconstruction"; fi
+    if any_run 'specaug static weak'; then label specaug "$dump/unlabelled" --masked; fi
+
+    begin_stage 10 "FixMatch"
+    # Every system goes on from the base model with the same config, and so for the same updates.
+    train_system() {
+        local system=$1 weak_view=${2:-} prefix=${3:-} from=${4:-} threshold=${5:-} flags=() text
+        [[ -z $weak_view ]] || flags=(--fixmatch_conf "{weak_view: $weak_view, prefix: $prefix, prefix_from: $from}")
+        [[ -z $threshold ]] || flags+=(--fixmatch_conf "threshold=$threshold")
+        text=$labels/${from/weak/$weak_view}.text
+        [[ $system != oracle ]] || text=$withheld
+        [[ $prefix != static ]] || flags+=(--prefixes "in:$text")
+        case $weak_view-$prefix in
+        chain-static) flags+=(--reconstruction "in:$labels/reconstruction") ;;
+        chain-dynamic) flags+=(--tts "in:$tts") ;;
+        esac
+        train_asr "$system" --config "in:$fixmatch_config" --transfer_from "in:$base" "${flags[@]}"
+    }
+    for run in "${runs[@]}"; do train_system $run; done
+    in_array sweep
+    for run in "${swept[@]}"; do train_system $run; done
+    in_array ''
+
+    begin_stage 11 "Decode"
+    trained=("${runs[@]%% *}" "${swept[@]%% *}")
+    declare_decoding "${trained[@]}"
+
+    begin_stage 12 "Score and export"
+    declare_exports "${trained[@]}"
 }
-for run in "${runs[@]}"; do train_system $run; done
-in_array sweep
-for run in "${swept[@]}"; do train_system $run; done
-in_array ''
+for_each_seed declare_models
 
 begin_stage 11 "Decode"
-trained=("${runs[@]%% *}" "${swept[@]%% *}")
-declare_decoding "${trained[@]}"
+declare_whisper "$target"
 
 begin_stage 12 "Score and export"
 pictures=()
-if any_run 'chain static'; then pictures=(--pictures "in:$labels/reconstruction"); fi
-declare_exports "${trained[@]}"
-declare_results --baseline supervised --metric cer "${pictures[@]}" "${scored[@]}"
+if any_run 'chain static'; then pictures=(--pictures "in:$work_dir/labels/$target/reconstruction"); fi
+declare_results --baseline supervised "${whisper_runs[@]}" "${pictures[@]}" "${scored[@]}"
 
 run_plan

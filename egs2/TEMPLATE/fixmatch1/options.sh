@@ -7,10 +7,10 @@ systems="supervised fixmatch_chain"
 prefix=static
 prefix_from=weak
 sweep=""
-seed=0
+metric=cer
 transfer_from=""
 train_args=""
-options+=(target max_seconds systems prefix prefix_from sweep seed train_args)
+options+=(target max_seconds systems prefix prefix_from sweep train_args)
 options+=(transfer_from)
 use_configs fixmatch1 features tokens train fixmatch xvector tts decode sizes pretrained
 known_systems=(supervised self_training fixmatch_specaug fixmatch_chain oracle)
@@ -31,7 +31,6 @@ $data_usage
   --prefix-from weak|original what the prefix is decoded from
   --sweep "THRESHOLD..."      also train all eight variants at each threshold, as a job array
   --transfer-from MODEL       start the base model from this one, such as another language's
-  --seed N                    of every training (0)
 
 $pretrained_usage
 $lm_usage
@@ -53,7 +52,10 @@ check_fixmatch_options() {
     if one_of oracle "${system_list[@]}" && [[ $labelled_share == 1* ]]; then
         die "oracle needs transcripts to withhold; lower --labelled-share, or leave it out of --systems"
     fi
-    if [[ -n $transfer_from ]]; then existing transfer_from --transfer-from; fi
+    if [[ -n $transfer_from ]]; then
+        existing transfer_from --transfer-from
+        result_flags+=(--unchecked "$transfer_from")
+    fi
     default_key data "$target"
     check_keys data "$target"
 }

@@ -10,7 +10,7 @@ ivectors=none
 train_args=""
 confident_share=0.75
 rescore=""
-declare -A lexicon=() arpa=() weight=() lm_sources=() lm_text=()
+declare -A lexicon=() arpa=() weight=() lm_sources=() lm_text=() general_lexicon=()
 options+=(targets sources systems engine shared_model ivectors train_args lexicon arpa weight lm_sources)
 options+=(pitch_factors lm_text confident_share rescore)
 use_configs lfmmi1 features ivector lang lm train multitask adapt decode sizes pretrained
@@ -47,7 +47,7 @@ END
 }
 
 check_lfmmi_options() {
-    local name corpus has_lexicon
+    local name corpus has_lexicon needs_cmudict
     one_of "$engine" native k2 || die "--engine must be native or k2, not '$engine'"
     one_of "$ivectors" none utterance speaker || die "--ivectors must be none, utterance or speaker"
     if [[ -n $shared_model ]]; then
@@ -55,6 +55,7 @@ check_lfmmi_options() {
         [[ -f $shared_model/network.json ]] || die "--shared-model: $shared_model is not a model folder"
         [[ ! -f $shared_model/encoder.safetensors || -n $pretrained ]] ||
             die "--shared-model is on a pretrained encoder; give the --pretrained options that it had"
+        result_flags+=(--unchecked "$shared_model")
         features_config=$shared_model/features.json
         if [[ ! -f $shared_model/ivector.safetensors ]]; then
             ivectors=none
@@ -81,11 +82,13 @@ check_lfmmi_options() {
     for corpus in "${corpora[@]}"; do
         [[ ${weight[$corpus]:=1} =~ ^[0-9]*\.?[0-9]+$ ]] || die "--weight $corpus needs a number"
         [[ -z ${lexicon[$corpus]+given} && -z ${data[$corpus]:-} ]] || continue
+        needs_cmudict=false
         if is_provided "$corpus" && $has_lexicon; then lexicon[$corpus]=${manifests[$corpus]}/lexicon.txt; fi
+        if $needs_cmudict; then general_lexicon[$corpus]=$work_dir/lexicons/$corpus.txt; fi
     done
 }
 
-# Sets target_list, named_corpora, system_list, and `corpora`: those that the systems need.
+# Sets target_list, named_corpora, system_list, trained_corpora, and `corpora`, which adds those for LMs.
 resolve_systems() {
     local name corpus known=(mono multitask mltl mltl_olo self_training) needed
     read -ra target_list <<<"$targets"
@@ -111,18 +114,23 @@ resolve_systems() {
     if one_of self_training "${system_list[@]}" && ! one_of "$teacher" "${system_list[@]}"; then
         system_list=("$teacher" "${system_list[@]}")
     fi
+    if one_of self_training "${system_list[@]}"; then system_list+=(continued); fi
     default_key lm_sources "${target_list[0]}"
     needed=$targets
-    for corpus in $targets; do needed+=" ${lm_sources[$corpus]:-}"; done
     for name in "${system_list[@]}"; do
         case $name in
-        mono | self_training) continue ;;
+        mono | self_training | continued) continue ;;
         mltl) [[ -z $shared_model ]] || continue ;;&
         transfer_*) needed+=" ${name#transfer_}" ;;
         *) needed+=" $sources" ;;
         esac
         ((${#named_corpora[@]} > 1)) || die "the system $name needs a second corpus; give --sources"
     done
+    trained_corpora=()
+    for corpus in "${named_corpora[@]}"; do
+        if [[ " $needed " == *" $corpus "* ]]; then trained_corpora+=("$corpus"); fi
+    done
+    for corpus in $targets; do needed+=" ${lm_sources[$corpus]:-}"; done
     corpora=()
     for corpus in $needed; do
         one_of "$corpus" "${named_corpora[@]}" || die "'$corpus' is not in --targets or --sources"

@@ -5,7 +5,7 @@ target=""
 sources=""
 systems="scratch asr_transfer st_transfer st_only st_enhanced"
 labels=human
-declare -A translations=() mt_model=() parallel_text=() language=()
+declare -A translations=() mt_model=() parallel_text=()
 source_epochs=4
 st_epochs=2
 target_epochs=4
@@ -13,12 +13,10 @@ extra_epochs=source
 st_transcripts=true
 target_share=1
 max_seconds=30
-metric=""
 sweep=""
-seed=0
 train_args=""
 options+=(target sources systems labels translations mt_model parallel_text language source_epochs)
-options+=(st_epochs target_epochs extra_epochs st_transcripts target_share max_seconds metric sweep seed)
+options+=(st_epochs target_epochs extra_epochs st_transcripts target_share max_seconds sweep)
 options+=(train_args)
 use_configs st_transfer1 features tokens train mt labels st adapt decode sizes pretrained
 known_systems=(scratch asr_transfer st_transfer st_only st_enhanced)
@@ -46,8 +44,6 @@ $data_usage
   --extra-epochs source|target        where asr_transfer spends the epochs of speech translation
   --st-transcripts true|false         CTC learns the source transcripts during speech translation
   --sweep "KEY=VALUE,..."     st_transfer again for each value of top_n, drop_share or labels
-  --metric wer|cer            of gains and their significance (cer for zh, ja and th)
-  --seed N                    of every training (0)
 
 $pretrained_usage
 $lm_usage
@@ -100,7 +96,7 @@ check_st_transfer_options() {
     corpora=("$target" "${source_list[@]}")
 }
 
-# Fills in `language`, `translations` and `metric`. Call it after check_data_options.
+# Fills in `language` and `translations`. Call it after check_data_options.
 check_label_options() {
     local corpus spoken translated_into kind file
     check_paths translations
@@ -112,8 +108,6 @@ check_label_options() {
             : "${translations[$corpus]:=${manifests[$corpus]}/translations.${language[$target]}}"
         fi
     done
-    if one_of "${language[$target]}" zh ja th; then : "${metric:=cer}"; fi
-    one_of "${metric:=wer}" wer cer || die "--metric must be wer or cer"
     if $list_stages; then label_kinds=(); fi # the list needs no data
     for corpus in "${source_list[@]}"; do
         for kind in "${label_kinds[@]}"; do

@@ -11,7 +11,9 @@ _STEPS = {
     "cut-decoder": "Take Whisper's decoder, for rescoring.",
     "manifests": "Write Lhotse manifests for a known corpus.",
     "import-source": "Write Lhotse manifests for any data source.",
-    "prepare": "Check, split and perturb a corpus.",
+    "general-lexicon": "Add CMUdict to a corpus's lexicon.",
+    "split": "Check, clean and split a corpus.",
+    "prepare": "Filter and perturb a split corpus.",
     "features": "Dump filterbanks and centroids.",
     "join-dumps": "Join the features that several jobs dumped.",
     "size-config": "Write the training config for the amount of speech.",
@@ -39,4 +41,6 @@ _STEPS = {
     "results": "Write results.json, RESULTS.md and report.html.",
     "summary": "Print the best system of each of several recipes.",
 }
+# Raise a step's version when it computes something else from the same inputs. It then runs again.
+VERSIONS = {"manifests": 2, "cut-encoder": 2, "label-lfmmi": 2}
 command = LazyGroup("step", __name__, _STEPS, "Run one step of a recipe.")

@@ -5,15 +5,14 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import PATH
-from espnet_ext.cli.step.summary import command_to_try
+from espnet_ext.cli.step import VERSIONS
 from espnet_ext.files import read_json, read_text
 from espnet_ext.recipe.plan import parse_plan
 from espnet_ext.recipe.runner import Runner
 from espnet_ext.recipe.signals import exit_on_signals
 from espnet_ext.recipe.warm import WarmStarts
 from espnet_ext.scoring.markdown import DETAILS_HEADING
-from espnet_ext.scoring.results import best_on_dev
-from espnet_ext.scoring.tables import by_test_set, unswept
+from espnet_ext.scoring.verdict import closing_lines
 from espnet_ext.tasks.named import task_named
 
 _SHARED_IMPORTS = ("lhotse", "matplotlib.figure", "torch._dynamo", "torch.utils.tensorboard")
@@ -31,9 +30,12 @@ def command(
 ) -> None:
     plan = parse_plan(sys.stdin.buffer.read())
     if mode == "list-stages":
-        for number, title in plan.titles.items():
+        for number, title in sorted(plan.titles.items()):
             click.echo(f"{number:2} {title}")
         return
+    for step in plan.steps:
+        if "step" in step.command:
+            step.version = VERSIONS.get(step.command[step.command.index("step") + 1], 1)
     exit_on_signals()
     warm = WarmStarts(plan, _preload)
     runner = Runner(plan, work_dir.absolute(), stage, stop_stage, cores, gpu_jobs, warm)
@@ -45,8 +47,7 @@ def command(
         exp = work_dir / "exp"
         click.echo("\n" + read_text(exp / "RESULTS.md").partition(DETAILS_HEADING)[0], nl=False)
         click.echo(f"More in {exp / 'RESULTS.md'} and report.html")
-        rows = unswept(read_json(exp / "results.json"))
-        click.echo(command_to_try(best_on_dev(next(iter(by_test_set(rows).values()))), exp))
+        click.echo("\n".join(closing_lines(read_json(exp / "results.json"), exp)))
 
 
 def _preload() -> None:

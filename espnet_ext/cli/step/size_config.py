@@ -17,9 +17,12 @@ from espnet_ext.progress import note
 def command(config: Path, sizes: Path, corpora: tuple[Path, ...], output: Path) -> None:
     """SIZES maps minutes of speech to settings. All up to those of CORPORA are laid over CONFIG."""
     minutes = sum(read_json(data / "train/size.json")["seconds"] for data in corpora) / 60
-    settings = read_yaml(config)
+    settings = read_yaml(config) | {"sized_for_minutes": 0}
     for least, overlay in sorted(read_yaml(sizes).items()):
-        for key, value in overlay.items() if minutes >= float(least) else ():
+        if minutes < float(least):
+            break
+        settings["sized_for_minutes"] = int(least)
+        for key, value in overlay.items():
             settings[key] = settings.get(key, {}) | value if isinstance(value, dict) else value
     write_lines(output, [yaml.safe_dump(settings, sort_keys=False)])
     note(f"the config for {minutes:.0f} minutes of speech is {output}")

@@ -1,5 +1,3 @@
-import shlex
-import shutil
 from pathlib import Path
 
 import click
@@ -7,8 +5,8 @@ from tabulate import tabulate
 
 from espnet_ext.cli.options import FOLDER
 from espnet_ext.files import read_json
-from espnet_ext.scoring.results import Row, audio_places, best_on_dev
-from espnet_ext.scoring.tables import by_test_set, unswept
+from espnet_ext.scoring.results_file import best_trained, by_test_set, unswept
+from espnet_ext.scoring.verdict import command_to_try
 
 
 @click.command()
@@ -16,7 +14,7 @@ from espnet_ext.scoring.tables import by_test_set, unswept
 def command(work_dirs: tuple[Path, ...]) -> None:
     """Each recipe's best system on dev, for each test set."""
     best = [
-        (folder, best_on_dev(rows))
+        (folder, best_trained(rows))
         for folder in work_dirs
         for rows in by_test_set(unswept(read_json(folder / "exp/results.json"))).values()
     ]
@@ -30,9 +28,3 @@ def command(work_dirs: tuple[Path, ...]) -> None:
         click.echo(f"Report: {folder / 'exp/report.html'}")
     folder, row = min(best, key=lambda each: each[1]["wer"])
     click.echo(command_to_try(row, folder / "exp"))
-
-
-def command_to_try(row: Row, exp: Path) -> str:
-    audio = max(audio_places((exp / row["ref"]).parent), key=lambda place: -abs(place[3] - 4))[1]
-    words = [shutil.which("espnet-ext") or "espnet-ext", "transcribe", exp / row["model"], audio]
-    return f"Try: {shlex.join(map(str, words))}"
