@@ -11,7 +11,7 @@ from espnet_ext.errors import InputError
 from espnet_ext.files import read_lines
 from espnet_ext.text.lexicon import Lexicon
 
-_URL = "https://github.com/cmusphinx/an4/archive/refs/heads/master.tar.gz"
+_URL = "https://github.com/cmusphinx/an4/archive/refs/heads/main.tar.gz"
 _LINE = re.compile(r"(?:<s>)?(.*?)(?:</s>)?\s*\((\S+)\)")
 
 
