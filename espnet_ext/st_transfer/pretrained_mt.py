@@ -74,9 +74,15 @@ class _CachedStepper(Stepper):
             prefixes.new_tensor([self._start] * len(prefixes)) if is_first else prefixes[:, -1:]
         )
         memory = {"encoder_outputs": (self._memory,), "attention_mask": self._valid}
-        output = self._model(
-            decoder_input_ids=tokens, past_key_values=self._cache, use_cache=True, **memory
-        )
+        expected = self._cache.get_seq_length() + tokens.shape[1]
+        output = self._model(decoder_input_ids=tokens, cache=self._cache, use_cache=True, **memory)
+        # A model ignores arguments that it does not know, and would then see only the last token.
+        if self._cache.get_seq_length() != expected:
+            raise InputError(
+                f"{type(self._model).__name__} of transformers {transformers.__version__} ignores "
+                "its cache, so its translations would be wrong. Install transformers 5.27, "
+                "or use another translation model"
+            )
         return output.logits[:, -1]
 
     def continue_from(self, rows: Any) -> None:

@@ -72,3 +72,16 @@ def test_the_model_is_told_its_languages_and_labels_keep_their_order(tmp_path, b
     assert other != found
     with pytest.raises(InputError, match=message):
         PretrainedMt(tmp_path, ("en", "xx"), None)
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("build", [t5, m2m])
+def test_the_cache_goes_by_its_current_name_and_cannot_be_ignored(tmp_path, build):
+    build(tmp_path)
+    translator = PretrainedMt(tmp_path, ("en", "fr"), None)
+    translator(SENTENCES, 2)
+    translator._model.register_forward_pre_hook(
+        lambda _, positional, named: (positional, named | {"cache": None}), with_kwargs=True
+    )
+    with pytest.raises(InputError, match="ignores its cache"):
+        translator(SENTENCES, 2)
