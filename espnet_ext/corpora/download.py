@@ -1,4 +1,4 @@
-"""Fetching corpora and pretrained models, without root."""
+"""Fetching corpora, without root."""
 
 import shutil
 import subprocess
@@ -42,25 +42,6 @@ def fetch_debian_packages(names: Sequence[str], destination: Path) -> bool:
         for package in with_progress(Path(scratch).glob("*.deb"), len(names)):
             subprocess.run(["dpkg-deb", "-x", package, destination], check=True)
     return True
-
-
-def fetch_model(name: str, destination: Path) -> None:
-    """A Hugging Face model's weights, config and tokenizer, and none of its code."""
-    from huggingface_hub import snapshot_download
-
-    shutil.rmtree(destination, ignore_errors=True)  # another model's weights could pass for these
-    small = ["*.json", "*.model", "*.spm", "*.txt"]
-    try:
-        for weights in ("model*.safetensors", "pytorch_model*.bin"):
-            snapshot_download(name, local_dir=destination, allow_patterns=[*small, weights])
-            if any(destination.glob(weights)):
-                return
-        cause = "it has no weights for torch"
-    except Exception as error:  # the hub's errors and its HTTP client's share no class
-        cause = " ".join(str(error).split())[:300]
-    raise InputError(
-        f"cannot download the model {name}: {cause}. A folder that holds it will do too"
-    )
 
 
 def find_inside(corpus_dir: Path, marker: str, corpus: str) -> Path:
