@@ -2,6 +2,7 @@
 
 import torch
 import transformers
+from safetensors.torch import save_file
 
 WAV2VEC2 = {
     "hidden_size": 32,
@@ -12,6 +13,8 @@ WAV2VEC2 = {
     "num_conv_pos_embeddings": 4,
     "num_conv_pos_embedding_groups": 2,
 }
+STABLE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer"}
+MMS = STABLE | {"adapter_attn_dim": 4}
 WHISPER = {
     "d_model": 32,
     "encoder_layers": 3,
@@ -33,6 +36,17 @@ def write_encoder(folder, kind, seed=0, **settings):
     extractor = "WhisperFeatureExtractor" if is_whisper else "Wav2Vec2FeatureExtractor"
     getattr(transformers, extractor)().save_pretrained(folder)
     return model.eval()
+
+
+def write_mms(folder):
+    """A recogniser with adapter files like MMS's: `fra` and, in the old format, `deu`."""
+    torch.manual_seed(0)
+    model = transformers.Wav2Vec2ForCTC(transformers.Wav2Vec2Config(**WAV2VEC2, **MMS))
+    model.save_pretrained(folder)
+    transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
+    for name, save in (("fra.safetensors", save_file), ("deu.bin", torch.save)):
+        weights = {key: 0.3 * torch.randn_like(x) for key, x in model._get_adapters().items()}
+        save(weights, folder / f"adapter.{name}")
 
 
 def write_whisper(folder):

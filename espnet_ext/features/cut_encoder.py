@@ -1,6 +1,5 @@
 """Taking the layers that a recipe needs out of a pretrained speech model."""
 
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,17 @@ from torch import Tensor
 
 from espnet_ext.config import require
 from espnet_ext.errors import examples
-from espnet_ext.features.hub_models import SAMPLE_RATE, LowerLayers, known_kind, read_pretrained
+from espnet_ext.features.hub_models import (
+    SAMPLE_RATE,
+    LowerLayers,
+    has_adapters,
+    known_kind,
+    load_adapters,
+    read_pretrained,
+)
 from espnet_ext.features.pretrained import (
     FROZEN_FILE,
+    NORM_EPS,
     SECOND_FILE,
     TUNED_FILE,
     PairedFeatures,
@@ -39,17 +46,25 @@ def cut_encoder(
     tuned: int,
     output: Path,
     second: tuple[Path, int | None] | None = None,
+    language: str | None = None,
 ) -> None:
     """Write features.json and the first `layers`, of which the last `tuned` will train.
 
     `second` is another source with its number of layers, whose frames go beside these.
+    `language` chooses the adapters of each source that has them, as MMS does.
     """
     require(not (second and tuned), "two encoders can only be frozen")
-    shutil.rmtree(output, ignore_errors=True)
-    output.mkdir(parents=True)
-    features = _cut(source, layers, tuned, output / FROZEN_FILE)
+    if language:
+        sources = [source, second[0]] if second else [source]
+        require(
+            any(has_adapters(read_pretrained(transformers.AutoConfig, x)) for x in sources),
+            f"{source} has no language adapters, so it cannot be set to '{language}'. "
+            "Leave the language out, or use a model such as facebook/mms-1b-all",
+        )
+    output.mkdir(parents=True, exist_ok=True)
+    features = _cut(source, layers, tuned, output / FROZEN_FILE, language)
     if second:
-        other = _cut(*second, 0, output / SECOND_FILE)
+        other = _cut(*second, 0, output / SECOND_FILE, language)
         both: dict[str, Any] = {
             "pretrained": features.pretrained + other.pretrained,
             "size": features.size + other.size,
@@ -59,7 +74,9 @@ def cut_encoder(
     write_json(output / "features.json", asdict(features))
 
 
-def _cut(source: Path, layers: int | None, tuned: int, file: Path) -> PretrainedFeatures:
+def _cut(
+    source: Path, layers: int | None, tuned: int, file: Path, language: str | None
+) -> PretrainedFeatures:
     known_kind(read_pretrained(transformers.AutoConfig, source).model_type)
     model, loading = read_pretrained(
         transformers.AutoModel,
@@ -68,6 +85,8 @@ def _cut(source: Path, layers: int | None, tuned: int, file: Path) -> Pretrained
         attn_implementation="eager",
         output_loading_info=True,
     )
+    if model.config.model_type == "data2vec-audio" and _norm_first(model.config):
+        model.config.do_stable_layer_norm = False  # published configs set it, but it has no effect
     settings = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
     extractor = read_pretrained(transformers.AutoFeatureExtractor, source)
     normalize, depth = getattr(extractor, "do_normalize", False), model.config.num_hidden_layers
@@ -79,6 +98,11 @@ def _cut(source: Path, layers: int | None, tuned: int, file: Path) -> Pretrained
     require(extractor.sampling_rate == SAMPLE_RATE, f"{source} is not for {SAMPLE_RATE} Hz")
     lacking = sorted(name for name in loading["missing_keys"] if name != "masked_spec_embed")
     require(not lacking, f"{source} lacks the weights {examples(lacking)}")
+    if has_adapters(model.config):
+        if language:
+            load_adapters(model, source, language)
+        else:
+            note(f"{source} keeps its default adapters, as no language was given")
     is_whisper = settings["model_type"] == "whisper"
     weights = (model.encoder if is_whisper else model).state_dict(prefix="model.")
     kept = {name: weights[name].contiguous() for name in frozen.state_dict()}
@@ -90,6 +114,10 @@ def _cut(source: Path, layers: int | None, tuned: int, file: Path) -> Pretrained
     note(f"of {depth} layers, {layers - tuned} are frozen and {tuned} are tuned")
     digest, size = file_digest(file), model.config.hidden_size
     return PretrainedFeatures(digest, settings, normalize, layers - tuned, size, layout)
+
+
+def _norm_first(config: Any) -> bool:
+    return config.model_type == "whisper" or getattr(config, "do_stable_layer_norm", False)
 
 
 def _save_tuned(layers: Any, config: Any, file: Path) -> dict[str, Any]:
@@ -110,11 +138,19 @@ def _save_tuned(layers: Any, config: Any, file: Path) -> dict[str, Any]:
         ]
         weights[f"layers.{index}.self_attn.in_proj_weight"] = torch.cat([x.weight for x in maps])
         weights[f"layers.{index}.self_attn.in_proj_bias"] = torch.cat(biases)
+        if adapter := getattr(layer, "adapter_layer", None):
+            weights |= adapter.state_dict(prefix=f"layers.{index}.adapter.")
     save_file({name: each.detach() for name, each in weights.items()}, file)
-    return {
+    layout = {
         "count": len(layers),
         "size": config.hidden_size,
         "heads": config.num_attention_heads,
         "inner_size": len(weights["layers.0.linear1.bias"]),
-        "norm_first": is_whisper or getattr(config, "do_stable_layer_norm", False),
+        "norm_first": _norm_first(config),
     }
+    # Defaults are left out, so that equal encoders keep equal descriptions.
+    if (eps := layers[0].final_layer_norm.eps) != NORM_EPS:
+        layout["norm_eps"] = eps
+    if adapter:
+        layout["adapter_size"] = config.adapter_attn_dim
+    return layout

@@ -12,6 +12,7 @@ from torch.nn import functional
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from espnet_ext.config import require
+from espnet_ext.corpora.hub_download import adapter_file
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.features.precision import fastest_dtype
 
@@ -43,6 +44,26 @@ def read_whisper(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
         attn_implementation="sdpa",
     )
     return model, read_pretrained(transformers.WhisperProcessor, folder)
+
+
+def has_adapters(config: Any) -> bool:
+    """Whether each layer ends in an adapter to one language, as in MMS's recognisers."""
+    return bool(getattr(config, "adapter_attn_dim", None))
+
+
+def load_adapters(model: Any, folder: Path, language: str) -> None:
+    """transformers' own `load_adapter` works only on a model with its CTC output layer."""
+    try:
+        file = folder / adapter_file([each.name for each in folder.iterdir()], language)
+    except InputError as error:
+        raise InputError(f"{folder}: {error}") from None
+    names = [name for name in model.state_dict() if ".adapter_layer." in name]
+    try:
+        stored = transformers.modeling_utils.load_state_dict(str(file), weights_only=True)
+        weights = {name: stored[f"{model.base_model_prefix}.{name}"] for name in names}
+        model.load_state_dict(weights, strict=False)
+    except Exception as error:  # the readers of the two formats share no exception class
+        raise InputError(f"{file} is damaged, or is another model's: {error}") from None
 
 
 def whisper_languages(generation: Any, wanted: str | None, option: str) -> dict[str, int]:

@@ -17,6 +17,7 @@ from espnet_ext.features.precision import mixed_precision
 
 FROZEN_FILE, TUNED_FILE = "encoder.safetensors", "tuned_layers.safetensors"
 SECOND_FILE = "second_encoder.safetensors"
+NORM_EPS = 1e-5  # of the tuned layers' norms, unless their settings name another
 _HOP, _WINDOW = 320, 400  # samples, in every encoder that we read
 _MAX_PIECE_SECONDS = 15  # attention's cost grows with the square
 MAX_PIECE_FRAMES = 50 * _MAX_PIECE_SECONDS

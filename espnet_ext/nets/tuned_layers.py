@@ -8,20 +8,32 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from espnet_ext.features.precision import mixed_precision
-from espnet_ext.features.pretrained import evened_out
+from espnet_ext.features.pretrained import NORM_EPS, evened_out
 from espnet_ext.nets.packing import Packing
 
 
 class TunedLayers(nn.Module):
+    """With an `adapter_size`, each layer ends in an adapter, as MMS's do."""
+
     def __init__(
-        self, count: int, size: int, heads: int, inner_size: int, norm_first: bool
+        self,
+        count: int,
+        size: int,
+        heads: int,
+        inner_size: int,
+        norm_first: bool,
+        norm_eps: float = NORM_EPS,
+        adapter_size: int | None = None,
     ) -> None:
         super().__init__()
-        options = {"batch_first": True, "norm_first": norm_first}
+        options = {"batch_first": True, "norm_first": norm_first, "layer_norm_eps": norm_eps}
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(size, heads, inner_size, 0.0, "gelu", **options)  # type: ignore[arg-type]
             for _ in range(count)
         )
+        if adapter_size:
+            for layer in self.layers:
+                layer.adapter = _Adapter(size, adapter_size)
 
     def forward(self, frames: Tensor, packing: Packing) -> Tensor:
         """(N, size) -> the same. torch's own pass would spend most of its time on padding."""
@@ -29,7 +41,21 @@ class TunedLayers(nn.Module):
         with mixed_precision(frames.device.type):
             for layer in self.layers:
                 frames = _through(layer, frames, lengths)
+                if adapter := getattr(layer, "adapter", None):
+                    frames = frames + adapter(frames)
         return frames
+
+
+class _Adapter(nn.Module):
+    """Its parts have the names that transformers gives them."""
+
+    def __init__(self, size: int, inner_size: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(size)
+        self.linear_1, self.linear_2 = nn.Linear(size, inner_size), nn.Linear(inner_size, size)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.linear_2(functional.relu(self.linear_1(self.norm(frames))))
 
 
 def _through(layer: Any, frames: Tensor, lengths: list[int]) -> Tensor:

@@ -1,6 +1,5 @@
 """Whisper's decoder as a judge of given transcripts, on the frames of its frozen encoder."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def cut_decoder(source: Path, language: str, output: Path) -> None:
         prompt[1:1] = languages[language], settings.task_to_id["transcribe"]
     marks = (tokenizer.encode(mark, add_special_tokens=False) for mark in _SENTENCE_ENDS)
     ends = [model.config.eos_token_id, *(each[0] for each in marks if len(each) == 1)]
-    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir(parents=True, exist_ok=True)
     write_json(
         output / LAYOUT_FILE, {"config": model.config.to_dict(), "prompt": prompt, "ends": ends}
     )

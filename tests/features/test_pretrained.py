@@ -13,10 +13,11 @@ from espnet_ext.features.kinds import read_features
 from espnet_ext.features.pretrained import FROZEN_FILE, TUNED_FILE
 from espnet_ext.nets.packing import Packing
 from espnet_ext.nets.tuned_layers import TunedLayers
-from tests.hub import write_encoder
+from tests.hub import MMS, STABLE, write_encoder, write_mms
 
-STABLE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer"}
 KINDS = [("wav2vec2", {}), ("wav2vec2", STABLE), ("hubert", {}), ("data2vec-audio", {})]
+KINDS += [("wav2vec2", MMS), ("hubert", STABLE), ("hubert", MMS), ("data2vec-audio", STABLE)]
+KINDS += [("wav2vec2", {"layer_norm_eps": 0.1})]
 KINDS += [("whisper", {"max_source_positions": 51})]
 
 
@@ -29,8 +30,8 @@ def noise(seconds):
     return np.random.default_rng(0).normal(0.01, 0.1, round(16000 * seconds)).astype(np.float32)
 
 
-def cut(tmp_path, layers, tuned=0):
-    cut_encoder(tmp_path / "hub", layers, tuned, tmp_path / "cut")
+def cut(tmp_path, layers, tuned=0, language=None):
+    cut_encoder(tmp_path / "hub", layers, tuned, tmp_path / "cut", language=language)
     return read_features(None, tmp_path / "cut")
 
 
@@ -46,7 +47,7 @@ def hidden_states(model, folder, samples):
     return model(inputs, output_hidden_states=True).hidden_states
 
 
-@pytest.mark.parametrize(("kind", "settings"), [*KINDS, ("wavlm", {})])
+@pytest.mark.parametrize(("kind", "settings"), [*KINDS, ("wavlm", {}), ("wavlm", STABLE)])
 def test_features_are_the_models_hidden_states(tmp_path, kind, settings):
     model = write_encoder(tmp_path / "hub", kind, **settings)
     truth = hidden_states(model, tmp_path / "hub", noise(1))[2][0]
@@ -66,6 +67,41 @@ def test_tuned_layers_start_as_the_models_own_and_ignore_neighbours(
     truth = hidden_states(model, tmp_path / "hub", noise(1))[2][0]
     found = layers(frames, Packing(torch.tensor([9, 0, 50])))[9:]
     torch.testing.assert_close(found, truth, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("language", [None, "fra", "deu"])
+def test_mms_has_the_adapters_of_its_language(tmp_path, language):
+    write_mms(tmp_path / "hub")
+    model = transformers.Wav2Vec2ForCTC.from_pretrained(tmp_path / "hub")
+    if language:
+        model.load_adapter(language)
+    truth = hidden_states(model, tmp_path / "hub", noise(1))[2][0]
+    np.testing.assert_allclose(cut(tmp_path, 2, 0, language)(noise(1)), truth, atol=1e-4)
+    features = cut(tmp_path, 2, 1, language)
+    layers = TunedLayers(**features.tuned_layers)
+    layers.load_state_dict(load_file(tmp_path / "cut" / TUNED_FILE))
+    found = layers(torch.tensor(features(noise(1))), Packing(torch.tensor([50])))
+    torch.testing.assert_close(found, truth, atol=1e-4, rtol=1e-4)
+
+
+def test_a_language_without_a_sound_adapter_is_refused(tmp_path):
+    write_mms(tmp_path / "hub")
+    (tmp_path / "hub/adapter.deu.bin").write_bytes(b"torn")
+    for language, cause in (("fr", "did you mean 'fra'"), ("deu", "is damaged")):
+        with pytest.raises(InputError, match=cause):
+            cut(tmp_path, 1, 0, language)
+    write_encoder(tmp_path / "hub", "wav2vec2")
+    with pytest.raises(InputError, match="no language adapters"):
+        cut(tmp_path, 1, 0, "fra")
+
+
+def test_a_plain_encoders_description_is_unchanged_and_other_files_stay(tmp_path):
+    write_encoder(tmp_path / "hub", "wav2vec2")
+    (tmp_path / "cut").mkdir()
+    (tmp_path / "cut/notes").touch()
+    layout = cut(tmp_path, 2, 1).tuned_layers
+    assert list(layout) == ["count", "size", "heads", "inner_size", "norm_first"]
+    assert (tmp_path / "cut/notes").exists()
 
 
 @pytest.mark.parametrize("kind", ["whisper", "wav2vec2"])

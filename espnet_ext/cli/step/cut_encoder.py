@@ -13,6 +13,7 @@ from espnet_ext.features.cut_encoder import cut_encoder
 @click.option("--tuned-layers", type=click.IntRange(0), default=0)
 @click.option("--second", type=FOLDER)
 @click.option("--second-layers", type=click.IntRange(1))
+@click.option("--language", metavar="CODE", help="The language of MMS's adapter, such as fra.")
 def command(
     model: Path,
     output: Path,
@@ -20,5 +21,7 @@ def command(
     tuned_layers: int,
     second: Path | None,
     second_layers: int | None,
+    language: str | None,
 ) -> None:
-    cut_encoder(model, layers, tuned_layers, output, (second, second_layers) if second else None)
+    other = (second, second_layers) if second else None
+    cut_encoder(model, layers, tuned_layers, output, other, language)
