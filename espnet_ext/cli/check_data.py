@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from espnet_ext.cli.options import PATH
+from espnet_ext.cli.options import PATH, allow_commands_option
 from espnet_ext.data.checks import checked, overlaps
+from espnet_ext.data.file_names import printable
 from espnet_ext.data.sources import read_source, set_aside_untranscribed
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.utterance import Fault, Source
@@ -16,14 +17,15 @@ from espnet_ext.errors import InputError
 @click.command()
 @click.argument("source", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(source: Path, as_json: bool) -> None:
+@allow_commands_option
+def command(source: Path, as_json: bool, allow_commands: bool) -> None:
     """List every fault of SOURCE, and exit with 1 if there is one.
 
     SOURCE is a CSV or TSV file, a folder of audio, Kaldi directories or Lhotse manifests.
     """
     with tempfile.TemporaryDirectory() as pipe_output:
         try:
-            found = read_source(source, Path(pipe_output))
+            found = read_source(source, Path(pipe_output), allow_commands)
         except InputError as error:
             found = Source([], [Fault("train", str(error), True)])
         set_aside_untranscribed(found)
@@ -39,7 +41,7 @@ def command(source: Path, as_json: bool) -> None:
         }
         for name, own in found.parts().items()
     }
-    faults = [fault.message for fault in found.faults]
+    faults = [printable(fault.message) for fault in found.faults]
     if as_json:
         report = {"utterances": len(found.utterances), "parts": parts, "faults": faults}
         click.echo(json.dumps(report | {"notes": notes}, ensure_ascii=False))

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from espnet_ext.cli.options import PATH
+from espnet_ext.cli.options import PATH, allow_commands_option
 from espnet_ext.data.export import export_source
+from espnet_ext.data.file_names import require_plain_name
 from espnet_ext.data.sources import read_source, set_aside_untranscribed
 from espnet_ext.files import new_folder
 
@@ -12,13 +13,15 @@ from espnet_ext.files import new_folder
 @click.argument("source", type=PATH)
 @click.argument("directory", metavar="DIR", type=PATH)
 @click.option("--speaker-prefix", is_flag=True, help="Start each id with its speaker, for Kaldi.")
-def command(source: Path, directory: Path, speaker_prefix: bool) -> None:
+@allow_commands_option
+def command(source: Path, directory: Path, speaker_prefix: bool, allow_commands: bool) -> None:
     """Write SOURCE to the new folder DIR, as Lhotse manifests and a Kaldi data directory.
 
     SOURCE is a CSV or TSV file, a folder of audio, Kaldi directories or Lhotse manifests.
     """
+    require_plain_name(directory)
     with new_folder(directory):
-        found = read_source(source, directory / "audio")
+        found = read_source(source, directory / "audio", allow_commands)
         set_aside_untranscribed(found)
         click.echo(
             f"{export_source(found, directory, speaker_prefix)} utterances are in {directory}"

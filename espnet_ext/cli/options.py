@@ -16,6 +16,12 @@ engine_option = click.option(
     "--engine", type=click.Choice(ENGINES), default="native", show_default=True
 )
 device_option = click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
+allow_commands_option = click.option(
+    "--allow-commands",
+    is_flag=True,
+    help="Let a wav.scp run any shell command, not only audio decoders.",
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing output files.")
 shard_option = click.option("--shard", type=(int, int), default=(1, 1), metavar="NUMBER COUNT")
 changes_option = click.option(
     "--set", "changes", type=(str, str), multiple=True, metavar="KEY VALUE"

@@ -1,11 +1,12 @@
 """Reading and writing Kaldi data directories."""
 
 import math
-import subprocess
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from espnet_ext.data.audio import open_audio
+from espnet_ext.data.pipes import run_pipe
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.data.utterance import Fault, Source, Utterance
@@ -13,8 +14,13 @@ from espnet_ext.errors import InputError, examples
 from espnet_ext.text.normalize import split_words
 
 
-def read_kaldi_dir(directory: Path, pipe_output: Path, part: str = "train") -> Source:
-    """Each command in `wav.scp` runs once, and its audio is kept under `pipe_output`."""
+def read_kaldi_dir(
+    directory: Path, pipe_output: Path, part: str = "train", allow_commands: bool = False
+) -> Source:
+    """Each command in `wav.scp` runs once, and its audio is kept under `pipe_output`.
+
+    Without `allow_commands`, one that does more than decode a local file is a fault.
+    """
     source = Source()
     repeated: set[str] = set()
 
@@ -46,11 +52,11 @@ def read_kaldi_dir(directory: Path, pipe_output: Path, part: str = "train") -> S
         if name not in paths:
             try:
                 paths[name] = _audio_path(
-                    entries[name], directory, pipe_output / f"{len(paths)}.wav"
+                    entries[name], directory, pipe_output / f"{len(paths)}.wav", allow_commands
                 )
             except InputError as error:
                 paths[name] = None
-                refuse("wav.scp", str(error))
+                refuse("wav.scp", f"{name}: {error}")
         if (path := paths[name]) and not {key, name} & repeated:
             speaker = speakers.get(key, key)
             labels = text.get(key), speaker, ages.get(speaker), genders.get(speaker)
@@ -71,18 +77,14 @@ def _segment(key: str, value: str, entries: dict[str, str]) -> tuple[str, float,
     return name, start, None if end == -1 else end
 
 
-def _audio_path(entry: str, directory: Path, pipe_output: Path) -> str:
-    if not entry.endswith("|"):
-        # Kaldi's paths are relative to the recipe folder, which is one or two above.
-        bases = [directory.absolute(), *directory.absolute().parents[:2], Path.cwd()]
-        return str(next((b / entry for b in bases if (b / entry).is_file()), bases[0] / entry))
-    pipe_output.parent.mkdir(parents=True, exist_ok=True)
-    with open(pipe_output, "wb") as audio:
-        command = ["bash", "-o", "pipefail", "-c", entry[:-1]]
-        run = subprocess.run(command, stdout=audio, stderr=subprocess.PIPE, check=False)
-    if run.returncode:
-        raise InputError(f"`{entry}` failed: {run.stderr.decode(errors='replace').strip()}")
-    return str(pipe_output.absolute())
+def _audio_path(entry: str, directory: Path, pipe_output: Path, allow_commands: bool) -> str:
+    # Kaldi's paths are relative to the recipe folder, which is one or two above.
+    folders = [directory.absolute(), *Path(os.path.normpath(directory.absolute())).parents[:2]]
+    if entry.endswith("|"):
+        run_pipe(entry[:-1].strip(), folders, pipe_output, allow_commands)
+        return str(pipe_output.absolute())
+    places = [folder / entry for folder in (*folders, Path.cwd())]
+    return str(next(filter(os.path.isfile, places), places[0]))
 
 
 def write_kaldi_dir(directory: Path, utterances: Sequence[Utterance]) -> None:

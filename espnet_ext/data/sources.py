@@ -2,9 +2,11 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from espnet_ext.config import require
 from espnet_ext.data.audio_folder import read_audio_folder
+from espnet_ext.data.file_names import printable
 from espnet_ext.data.kaldi_dir import read_kaldi_dir
 from espnet_ext.data.spreadsheet import SHEET_SUFFIXES, is_sheet, read_sheet
 from espnet_ext.data.utterance import Fault, Source, part_named
@@ -13,11 +15,14 @@ from espnet_ext.errors import examples
 _WORKBOOKS = (".numbers", ".ods", ".xls", ".xlsx")
 
 
-def read_source(path: Path, pipe_output: Path) -> Source:
-    """What the commands of a `wav.scp` write is kept under `pipe_output`."""
+def read_source(path: Path, pipe_output: Path, allow_commands: bool = False) -> Source:
+    """What the commands of a `wav.scp` write is kept under `pipe_output`.
+
+    Without `allow_commands`, a command that does more than decode a local file is a fault.
+    """
     require(path.exists(), f"{path} does not exist")
     require(path.suffix.lower() not in _WORKBOOKS, f"{path} is a workbook; export it as CSV UTF-8")
-    source = _read_any(path, pipe_output)
+    source = _read_any(path, pipe_output, allow_commands)
     require(
         bool(source.utterances or source.faults),
         f"{path} holds no audio files, Kaldi directory, Lhotse manifests or rows of a spreadsheet",
@@ -41,7 +46,7 @@ def set_aside_untranscribed(source: Source) -> None:
             each.part = "unlabelled"
 
 
-def _read_any(path: Path, pipe_output: Path) -> Source:
+def _read_any(path: Path, pipe_output: Path, allow_commands: bool) -> Source:
     if path.is_file():
         if path.suffix.lower() in (*SHEET_SUFFIXES, ".txt", ".tab"):
             return read_sheet(path)
@@ -51,11 +56,12 @@ def _read_any(path: Path, pipe_output: Path) -> Source:
             else read_audio_folder(path)
         )
     if (path / "wav.scp").exists():
-        return read_kaldi_dir(path, pipe_output)
+        return read_kaldi_dir(path, pipe_output, allow_commands=allow_commands)
     if folders := sorted(scp.parent for scp in path.glob("*/wav.scp")):
+        names = {each: printable(each.name) for each in folders}
         return Source.joined(
-            read_kaldi_dir(each, pipe_output / each.name, part_named(each.name) or each.name)
-            for each in folders
+            read_kaldi_dir(each, pipe_output / name, part_named(name) or name, allow_commands)
+            for each, name in names.items()
         )
     if any(path.glob("*cuts*.json*")) or any(path.glob("*supervisions*.json*")):
         return _read_manifests(path)
@@ -73,4 +79,21 @@ def _read_any(path: Path, pipe_output: Path) -> Source:
 def _read_manifests(path: Path) -> Source:
     from espnet_ext.data.manifests import read_manifests  # Lhotse is slow to import
 
-    return read_manifests(path)
+    source = read_manifests(path)
+    for each in source.utterances:
+        # A transform can hold a recording of its own, as reverberation holds its impulse response.
+        require(
+            each.cut is None or _reads_only_files(each.cut.recording.to_dict()),
+            f"{path}: a transform of {each.id} takes audio that is not in a file. "
+            "Only wav.scp may run commands; Lhotse's CutSet.save_audios writes files",
+        )
+    return source
+
+
+def _reads_only_files(manifest: Any) -> bool:
+    """Whether every audio source, at any depth, is a file."""
+    if isinstance(manifest, dict):
+        if "source" in manifest and manifest.get("type") != "file":
+            return False
+        manifest = list(manifest.values())
+    return not isinstance(manifest, list) or all(map(_reads_only_files, manifest))

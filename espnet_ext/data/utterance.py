@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from espnet_ext.data.audio import read_audio
+from espnet_ext.data.file_names import printable
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import warn
 from espnet_ext.text.normalize import split_words
@@ -84,7 +85,7 @@ class Source:
         return Source(self.utterances)
 
     def _messages(self, part: str | None = None) -> list[str]:
-        return [fault.message for fault in self.faults if part in (None, fault.part)]
+        return [printable(x.message) for x in self.faults if part in (None, x.part)]
 
 
 def is_test(part: str) -> bool:
@@ -98,8 +99,8 @@ def part_named(name: str) -> str | None:
 
 
 def as_id(name: str) -> str:
-    """An id is the first field of a line, so it cannot hold spaces."""
-    return "_".join(split_words(name))
+    """An id is the first field of a line, so it is UTF-8 text without spaces."""
+    return "_".join(split_words(printable(name)))
 
 
 def ids_of_files(files: Iterable[Path], folder: Path) -> dict[Path, str]:

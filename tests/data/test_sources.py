@@ -13,8 +13,8 @@ from espnet_ext.errors import InputError
 from tests.speech import RATE, write_audio
 
 
-def read(source, tmp_path):
-    utterances = read_source(source, tmp_path / "pipes").usable().utterances
+def read(source, tmp_path, allow_commands=False):
+    utterances = read_source(source, tmp_path / "pipes", allow_commands).usable().utterances
     return {each.id: (each.text, each.read(RATE)) for each in utterances}
 
 
@@ -46,7 +46,7 @@ def test_a_piped_recording_runs_once_for_all_its_segments(tmp_path):
     end = len(audio) / RATE + 0.1
     (tmp_path / "segments").write_text(f"c r 0.5 {end}\r\nb r 0.5 -1\r\na\tr\t0\t0.25\r\n")
     (tmp_path / "text").write_text("\ufeffb dio\na\n")
-    found = read(tmp_path, tmp_path)
+    found = read(tmp_path, tmp_path, allow_commands=True)
     assert [found[key][0] for key in "abc"] == ["", "dio", None]
     for key, wanted in {"a": audio[:2000], "b": audio[4000:], "c": audio[4000:]}.items():
         np.testing.assert_array_equal(found[key][1], wanted)
@@ -68,7 +68,7 @@ def test_a_faulty_kaldi_directory(tmp_path, name, text, message):
     (tmp_path / "wav.scp").write_text("r r.wav")
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
-        read(tmp_path, tmp_path)
+        read(tmp_path, tmp_path, allow_commands=True)
 
 
 @pytest.mark.parametrize("kind", ["supervisions", "cuts"])
