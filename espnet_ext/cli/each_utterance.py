@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 import numpy as np
 
+from espnet_ext.data.file_names import printable
 from espnet_ext.data.sources import read_source
-from espnet_ext.data.utterance import Source, Utterance
+from espnet_ext.data.utterance import Source
 from espnet_ext.errors import InputError, examples
 
 _BATCH_SECONDS = 600
@@ -21,21 +22,21 @@ class Inputs:
         self.utterances, self.failures = source.utterances, len(source.faults)
         self.total = len(source.utterances) + len(source.faults)
         for fault in source.faults:
-            click.echo(fault.message, err=True)
+            click.echo(printable(fault.message), err=True)
 
     @contextmanager
-    def going_on_after(self, utterance: Utterance) -> Iterator[None]:
+    def going_on_after(self, utterance_id: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            click.echo(f"{utterance.id}: {error}", err=True)
+            click.echo(f"{utterance_id}: {printable(str(error))}", err=True)
             self.failures += 1
 
     def batches(self, rate: int) -> Iterator[dict[str, np.ndarray]]:
         """The samples by id, of some minutes of speech at a time."""
         batch, size = {}, 0
         for each in self.utterances:
-            with self.going_on_after(each):
+            with self.going_on_after(each.id):
                 samples = each.read(rate)
                 if not np.isfinite(samples).all():
                     raise InputError(f"{each.path} has samples that are not numbers")
@@ -47,10 +48,12 @@ class Inputs:
 
 
 @contextmanager
-def reading(paths: Sequence[Path]) -> Iterator[Inputs]:
+def reading(paths: Sequence[Path], allow_commands: bool) -> Iterator[Inputs]:
     """Fails at the end if any input did."""
     with tempfile.TemporaryDirectory() as pipes:
-        source = Source.joined(read_source(x, Path(pipes, str(n))) for n, x in enumerate(paths))
+        source = Source.joined(
+            read_source(x, Path(pipes, str(n)), allow_commands) for n, x in enumerate(paths)
+        )
         if repeats := [key for key, n in Counter(x.id for x in source.utterances).items() if n > 1]:
             raise InputError(
                 f"several inputs have the id {examples(repeats)}; rename or separate them"
@@ -58,7 +61,3 @@ def reading(paths: Sequence[Path]) -> Iterator[Inputs]:
         yield (inputs := Inputs(source))
     if inputs.failures:
         raise InputError(f"{inputs.failures} of {inputs.total} inputs failed")
-
-
-def file_for(utterance_id: str, folder: Path, suffix: str) -> Path:
-    return folder / (utterance_id.replace("%", "%25").replace("/", "%2F") + suffix)

@@ -4,11 +4,17 @@ from pathlib import Path
 import click
 
 import espnet_ext
-from espnet_ext.cli.each_utterance import file_for, reading
-from espnet_ext.cli.options import PATH, device_option, engine_option
+from espnet_ext.cli.each_utterance import reading
+from espnet_ext.cli.options import (
+    PATH,
+    allow_commands_option,
+    device_option,
+    engine_option,
+    overwrite_option,
+)
+from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.config import require
 from espnet_ext.data.time_marks import Span, ctm_lines, srt_lines
-from espnet_ext.files import write_lines
 
 
 @click.command()
@@ -16,6 +22,8 @@ from espnet_ext.files import write_lines
 @click.argument("paths", metavar="INPUT...", type=PATH, nargs=-1, required=True)
 @click.option("--format", "form", type=click.Choice(["text", "json", "ctm", "srt"]), default="text")
 @click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<id>.<format> instead.")
+@overwrite_option
+@allow_commands_option
 @engine_option
 @device_option
 def command(
@@ -23,6 +31,8 @@ def command(
     paths: tuple[Path, ...],
     form: str,
     output_dir: Path | None,
+    overwrite: bool,
+    allow_commands: bool,
     engine: str,
     device: str,
 ) -> None:
@@ -31,18 +41,21 @@ def command(
     An input is an audio file, a folder of them, a CSV or TSV file, a Kaldi directory or Lhotse
     manifests.
     """
-    with reading(paths) as inputs:
+    with reading(paths, allow_commands) as inputs:
         require(
             form != "srt" or bool(output_dir) or len(inputs.utterances) < 2,
             "subtitles for several inputs need --output-dir",
         )
+        ids = [each.id for each in inputs.utterances]
+        files = OutputFiles(output_dir, f".{form}", ids, overwrite) if output_dir else None
         recognizer = espnet_ext.Recognizer(model, engine, device=device)
         for batch in inputs.batches(recognizer.sample_rate):
             found = recognizer.batch(list(batch.values()), times=form != "text")
             for key, transcript in zip(batch, found, strict=True):
                 lines = _lines(form, key, transcript.text, transcript.spans or [])
-                if output_dir:
-                    write_lines(file_for(key, output_dir, f".{form}"), lines)
+                if files:
+                    with inputs.going_on_after(key):
+                        files.write(key, lines)
                 elif lines:
                     click.echo("\n".join(lines))
 

@@ -1,0 +1,73 @@
+"""The files of `transcribe --output-dir` and `align --textgrid`, with a stand-in for the model."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+import espnet_ext
+from espnet_ext.cli import align, transcribe
+from espnet_ext.cli.output_files import OutputFiles
+from espnet_ext.errors import InputError
+from tests.speech import RATE, write_audio
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """The models that were loaded."""
+    models = []
+
+    def load(model, *_, **__):
+        models.append(model)
+        return SimpleNamespace(
+            sample_rate=RATE,
+            batch=lambda audio, times: [SimpleNamespace(text="ab", spans=[]) for _ in audio],
+            require_alignment=lambda: None,
+            align=lambda *_: SimpleNamespace(words=[], _asdict=lambda: {"words": []}),
+        )
+
+    monkeypatch.setitem(vars(espnet_ext), "Recognizer", load)
+    return models
+
+
+@pytest.fixture(params=[".text", ".TextGrid"])
+def suffix(request):
+    return request.param
+
+
+def run(tmp_path, suffix, names, *options):
+    for name in names:
+        write_audio(tmp_path / "in/new.wav").rename(tmp_path / f"in/{name}.wav")
+        (tmp_path / f"in/{name}.txt").write_text("ab")
+    module, option = (transcribe, "--output-dir") if suffix == ".text" else (align, "--textgrid")
+    words = ["model", str(tmp_path / "in"), option, str(tmp_path), *options]
+    return CliRunner().invoke(module.command, words)
+
+
+def test_corrected_files_are_kept_before_the_model_loads(tmp_path, loaded, suffix):
+    (tmp_path / f"b{suffix}").write_text("corrected")
+    error = run(tmp_path, suffix, "ab").exception
+    assert f"b{suffix}; name another folder, or give --overwrite" in str(error)
+    assert not loaded and not (tmp_path / f"a{suffix}").exists()
+    assert (tmp_path / f"b{suffix}").read_text() == "corrected"
+    assert run(tmp_path, suffix, "ab", "--overwrite").exit_code == 0
+    assert (tmp_path / f"b{suffix}").read_text() != "corrected"
+
+
+def test_an_odd_name_costs_no_other_file(tmp_path, loaded, suffix):
+    result = run(tmp_path, suffix, ["a" * 250, os.fsdecode(b"caf\xe9"), "z"])
+    assert str(result.exception) == "1 of 3 inputs failed" and "too long" in result.stderr
+    assert sorted(file.stem for file in tmp_path.glob(f"*{suffix}")) == ["caf%25E9", "z"]
+
+
+def test_two_ids_never_share_a_file(tmp_path):
+    ids = ["a/b", "a%2Fb", "x", "X"]
+    files = OutputFiles(tmp_path, ".text", ids, overwrite=True)
+    for key in ids[:3]:
+        files.write(key, [key])
+    if not (tmp_path / "X.text").exists():  # make it look like a disk that ignores case
+        (tmp_path / "X.text").hardlink_to(tmp_path / "x.text")
+    with pytest.raises(InputError, match=r"takes X\.text for x\.text"):
+        files.write("X", ["X"])
+    assert {file.read_text().strip() for file in tmp_path.iterdir()} == set(ids[:3])
