@@ -24,7 +24,7 @@ def _in_bash(command: str, log: IO[bytes]) -> Any:
         stdout=log,
         stderr=log,
         stdin=subprocess.DEVNULL,
-        process_group=0,  # so that a whole pipeline can be stopped
+        preexec_fn=os.setpgrp,  # so that a whole pipeline can be stopped
         close_fds=False,  # a recipe's lock stays held while any of its jobs lives
     )
 

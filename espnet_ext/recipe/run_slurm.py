@@ -1,16 +1,18 @@
 """slurm.pl: the tasks of a request as Slurm jobs, each of which runs run.pl on its node."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from espnet_ext.errors import InputError
+from espnet_ext.recipe import slurm_commands
 from espnet_ext.recipe.launcher import Request, parse_request
 from espnet_ext.recipe.shipped import ROOT
 from espnet_ext.recipe.signals import exit_on_signals, signals_held_back
@@ -19,36 +21,42 @@ from espnet_ext.recipe.slurm_config import sbatch_command
 _FILE_POLL_SECONDS = 0.1
 _QUEUE_POLL_SECONDS = 1.0, 8.0  # at first, and for a long job; the controller is shared
 _PATIENCE_SECONDS = 60  # with an ordinary wait in the queue
+_LATE_FILE_SECONDS = 75  # by default, NFS may show a folder as it was up to 60 s ago
 _ORDINARY_WAITS = ("None", "Priority", "Resources", "JobArrayTaskLimit", "Dependency", "BeginTime")
-_ENDED = re.compile(
-    "BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_M.*|PREEMPTED|TIMEOUT"
-)
+_FAILED = re.compile("BOOT_FAIL|CANCELLED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_M.*|PREEMPTED|TIMEOUT")
+_FORGOTTEN = "UNKNOWN", "no longer in the queue, and it left no status file"
 _TAIL_LINES = 10
 SLURM_PL = ROOT / "egs2/TEMPLATE/utils/slurm.pl"
 RUN_PL = SLURM_PL.with_name("run.pl")
 
 
 class Submission:
-    """Tasks count from 0 here. One has succeeded only if it wrote its file `<task>.done`."""
+    """Tasks count from 0 here. Each writes its status file, `<task>.done`, when it succeeds."""
 
     def __init__(self, request: Request) -> None:
         self._request, log = request, request.tasks[0].log
         self._folder = (log.parent / "q" / log.name).absolute()
         self._first_tasks: dict[str, int] = {}  # by job id
+        self._cluster = ""  # named only if sbatch names it
         self._reported: set[str] = set()
 
     def commands(self) -> Iterator[tuple[int, list[str]]]:
-        """Each array's first task and sbatch line."""
+        """Each job's first task and sbatch line. A job of several tasks is an array."""
         request, count = self._request, len(self._request.tasks)
-        sbatch, *flags = sbatch_command(request.options)
-        output = str(self._folder).replace("%", "%%") + "/%A_%a.log"
-        flags = [f"--job-name={self._folder.stem}", *flags, f"--output={output}"]
+        sbatch, *site_flags = sbatch_command(request.options)
+        # The last flag wins, so the user's come after the config's.
+        flags = [f"--job-name={self._folder.stem}", *site_flags, *request.sbatch_flags]
         flags += ["--parsable", "--open-mode=append"]
-        limit = f"%{request.count('max_jobs_run', 1)}" if "max_jobs_run" in request.options else ""
-        most = _max_array_size() if count > 1 else 1
+        folder = str(self._folder).replace("%", "%%")
+        limit = f"%{request.options['max_jobs_run']}" if "max_jobs_run" in request.options else ""
+        most = slurm_commands.most_tasks_in_a_job(flags) if count > 1 else 1
         for first in range(0, count, most):
-            array = f"--array=0-{min(most, count - first) - 1}{limit}"
-            yield first, [sbatch, *flags, array, str(self._folder / "job.sh"), str(first)]
+            size = min(most, count - first)
+            if size > 1:
+                own = [f"--output={folder}/%A_%a.log", f"--array=0-{size - 1}{limit}"]
+            else:
+                own = [f"--output={folder}/%j_0.log"]
+            yield first, [sbatch, *flags, *own, str(self._folder / "job.sh"), str(first)]
 
     def submit(self) -> None:
         commands = list(self.commands())
@@ -58,17 +66,17 @@ class Submission:
         self._folder.mkdir(parents=True)
         (self._folder / "job.sh").write_bytes(os.fsencode(self._script()))
         for first, command in commands:
-            if self._first_tasks and "max_jobs_run" in self._request.options:
-                command.insert(-2, f"--dependency=afterany:{list(self._first_tasks)[-1]}")
+            command[-2:-2] = self._flags_after_earlier_jobs(first)  # before the script's name
             with signals_held_back():  # or a job could be queued whose id we never learn
-                answer = _slurm(*command)
-                if answer.returncode:
-                    raise InputError(f"{shlex.join(command)} failed: {answer.stderr.strip()}")
-                self._first_tasks[answer.stdout.split()[-1].partition(";")[0]] = first
+                job, self._cluster = slurm_commands.submit(command)
+                self._first_tasks[job] = first
+                if self._cluster:  # for cancel_orphans
+                    (self._folder / "cluster").write_text(self._cluster)
 
     def wait(self) -> dict[int, str]:
         """Return the tasks that failed, each with Slurm's account of it."""
         waiting, failed = set(range(len(self._request.tasks))), {}
+        ended_at: dict[int, float] = {}  # for tasks whose status file is overdue
         started = asked = time.monotonic()
         shortest, longest = _QUEUE_POLL_SECONDS
         while waiting := waiting - self._done():
@@ -80,18 +88,24 @@ class Submission:
             if states is None:
                 continue
             for task in waiting - self._done():
-                state, reason = states.get(task, ("CANCELLED", "no longer in the queue"))
+                state, reason = states.get(task, _FORGOTTEN)
+                if state in ("COMPLETED", "UNKNOWN"):
+                    # Until a shared disk shows the status file, it may not show the outputs.
+                    is_over = asked - ended_at.setdefault(task, asked) > _LATE_FILE_SECONDS
+                    os.utime(self._folder)  # makes NFS fetch the folder's state again
+                else:
+                    is_over = bool(_FAILED.fullmatch(state))
                 if state == "PENDING":
                     self._report_wait(reason, waited)
-                elif _ENDED.fullmatch(state):
+                if is_over:
                     waiting.remove(task)
-                    if state != "COMPLETED":  # its file may be slow to show on a shared disk
+                    if state != "COMPLETED":
                         failed[task] = state if reason == "None" else f"{state} ({reason})"
         return failed
 
     def cancel(self) -> None:
         if self._first_tasks:
-            _slurm("scancel", *self._first_tasks)
+            slurm_commands.cancel(self._first_tasks, self._cluster)
 
     def last_words(self, task: int) -> list[str]:
         """The ends of the task's log, and of what Slurm and run.pl said about it."""
@@ -99,6 +113,17 @@ class Submission:
         logs = self._request.tasks[task].log, self._folder / f"{job}_{task - first}.log"
         texts = (log.read_text(errors="replace") for log in logs if log.exists())
         return [line for text in texts for line in text.splitlines()[-_TAIL_LINES:]]
+
+    def _flags_after_earlier_jobs(self, first: int) -> list[str]:
+        """What keeps the jobs of one request on one cluster, and within --max-jobs-run."""
+        flags = [f"--clusters={self._cluster}"] if self._cluster else []
+        earlier = list(self._first_tasks)
+        if earlier and "max_jobs_run" in self._request.options:
+            tasks_in_a_job = first // len(earlier)
+            jobs_at_once = max(self._request.count("max_jobs_run", 1) // tasks_in_a_job, 1)
+            if len(earlier) >= jobs_at_once:
+                flags.append(f"--dependency=afterany:{earlier[-jobs_at_once]}")
+        return flags
 
     def _script(self) -> str:
         request, folder = self._request, shlex.quote(str(self._folder))
@@ -112,7 +137,7 @@ class Submission:
         ]
         lines = [
             "#!/usr/bin/env bash",
-            "readonly task=$(($1 + SLURM_ARRAY_TASK_ID))",
+            "readonly task=$(($1 + ${SLURM_ARRAY_TASK_ID:-0}))",
             f"cd {shlex.quote(str(Path.cwd()))} || exit",
             f"export ESPNET_EXT_VENV={shlex.quote(venv)}" if venv else "",
             "if [[ -f path.sh ]]; then . ./path.sh; fi",
@@ -132,39 +157,26 @@ class Submission:
 
     def _states(self) -> dict[int, tuple[str, str]] | None:
         """Each task's state and reason, or None while the controller does not answer."""
-        jobs = ",".join(self._first_tasks)
-        answer = _slurm("squeue", "-h", "-r", "-t", "all", "-j", jobs, "-o", "%F|%K|%T|%r")
-        if answer.returncode:
-            return {} if "Invalid job id" in answer.stderr else None
-        rows = (line.split("|", 3) for line in answer.stdout.splitlines())
-        return {
-            self._first_tasks[job] + int(index): (state, reason)
-            for job, index, state, reason in rows
-            if index.isdecimal()
-        }
+        rows = slurm_commands.task_states(self._first_tasks, self._cluster)
+        if rows is None:
+            return None
+        states = {self._first_tasks[job] + index: (state, why) for job, index, state, why in rows}
+        if any(state == "CANCELLED" for state, _ in states.values()):
+            # Of an array's tasks that are cancelled before they start, Slurm lists only the last.
+            for task in range(len(self._request.tasks)):
+                states.setdefault(task, ("CANCELLED", "None"))
+        return states
 
 
 def cancel_orphans(folder: Path) -> None:
     """End the jobs that a killed slurm.pl left for logs in `folder`, as they would write on."""
-    if not (shutil.which("squeue") and any(folder.rglob("job.sh"))):
+    if not shutil.which("squeue"):
         return
-    while True:
-        listing = _slurm("squeue", "-h", "-u", str(os.getuid()), "-o", "%F|%o").stdout
-        rows = (line.split("|", 1) for line in listing.splitlines())
-        if not (jobs := {job for job, script in rows if Path(script).is_relative_to(folder)}):
-            return
-        _slurm("scancel", *jobs)
-        time.sleep(_QUEUE_POLL_SECONDS[0])
-
-
-def _slurm(*command: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-
-
-def _max_array_size() -> int:
-    config = _slurm("scontrol", "show", "config").stdout if shutil.which("scontrol") else ""
-    found = re.search(r"^MaxArraySize\s*=\s*(\d+)", config, re.MULTILINE)
-    return max(int(found[1]), 1) if found else 1001  # Slurm's default
+    records = [script.with_name("cluster") for script in folder.rglob("job.sh")]
+    for cluster in {record.read_text() if record.exists() else "" for record in records}:
+        while jobs := slurm_commands.jobs_with_scripts_in(folder, cluster):
+            slurm_commands.cancel(jobs, cluster)
+            time.sleep(_QUEUE_POLL_SECONDS[0])
 
 
 def main(arguments: Sequence[str]) -> int:

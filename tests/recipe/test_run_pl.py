@@ -1,7 +1,9 @@
 import os
+import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -40,9 +42,41 @@ def test_max_jobs_run(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "options",
+    [
+        "-p gpu",
+        "-V",
+        "-pe smp 4",
+        "-pe smp 2-4",
+        "-sync y -q all.q JOB=1 -l mem_free=2G,ram_free=2G",
+        "-N2",
+        "--mem=2G",
+    ],
+)
+def test_options_for_a_queue_are_accepted(tmp_path, options):
+    succeeded(run(RUN_PL, *options.split(), "log", "echo", "hello", cwd=tmp_path))
+    assert (tmp_path / "log").read_text().splitlines()[2] == "hello"
+
+
+@pytest.mark.parametrize("options", ["-tc 1 --max-jobs-run 3", "--max-jobs-run 1 -tc 3"])
+def test_the_smallest_limit_on_jobs_holds(tmp_path, options):
+    command = ["mkdir", "busy", "&&", "sleep", "0.1", "&&", "rmdir", "busy"]
+    succeeded(run(RUN_PL, *options.split(), "JOB=1:3", "JOB.log", *command, cwd=tmp_path))
+
+
+def test_the_launchers_run_on_a_bare_python_3_9(tmp_path):
+    found = [*Path.home().glob(".pyenv/versions/3.9.*/bin/python"), shutil.which("python3.9")]
+    if not found[0]:
+        pytest.skip("there is no Python 3.9")
+    succeeded(run(found[0], "-IS", RUN_PL, "JOB=1:2", tmp_path / "JOB.log", "true"))
+    assert "usage" in failed(run(found[0], "-IS", RUN_PL.with_name("slurm.pl")))
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("--gpu", "needs a value"),
+        ("-pe smp", "needs a value"),
         ("log", "usage"),
         ("JOB=3:1 JOB.log true", "no range"),
         ("JOB=1:2 log true", "must contain JOB"),

@@ -12,24 +12,12 @@ import pytest
 from tests.commands import ROOT, TEMPLATE, failed, run, succeeded
 from tests.recipe.test_end_to_end import CONFIGS
 from tests.recipe.test_run_pl import wait_for
+from tests.slurm.cluster import queued
 from tests.speech import write_kaldi_dir
 from tests.toy_work import command_line, weights_of
 
 SLURM_PL = TEMPLATE / "utils/slurm.pl"
 SLEEPER = ["log", "echo", "$$", ">pid", ";", "echo", "last-$((1+1))", ";", "exec", "sleep", "200"]
-
-
-@pytest.fixture(autouse=True)
-def folder(slurm, tmp_path, monkeypatch):
-    folder = tmp_path / "it's 100% here"
-    folder.mkdir()
-    monkeypatch.chdir(folder)
-    yield folder
-    wait_for(lambda: not queued())
-
-
-def queued():
-    return succeeded(run("squeue", "-h", "-o", "%i")).split()
 
 
 def launched(*arguments):
@@ -137,6 +125,25 @@ def test_a_gpu_job_gets_the_cpus_that_it_asks_for(folder):
         assert (folder / "log").read_text().splitlines()[2] == "4"
 
 
+@pytest.mark.parametrize(
+    ("options", "variable", "value"),
+    [
+        ("-p gpu", "SLURM_JOB_PARTITION", "gpu"),  # over the config's
+        ("TASK=1 -s -c3 -J mine", "SLURM_JOB_NAME-$SLURM_CPUS_ON_NODE", "mine-3"),
+        ("-pe smp 4 -sync y -tc 2", "SLURM_JOB_PARTITION-$SLURM_CPUS_ON_NODE", "cpu-4"),
+        ("-V", "GREETING", "hello"),
+    ],
+)
+def test_short_options_reach_sbatch(folder, monkeypatch, options, variable, value):
+    monkeypatch.setenv("GREETING", "hello")
+    monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "7")  # as if slurm.pl itself ran in an array
+    rules = "default gpu=0\noption gpu=0 -p cpu\noption num_threads=* -c $0\n"
+    (folder / "site.conf").write_text(f"command sbatch --export=PATH\n{rules}")
+    succeeded(run(SLURM_PL, "--config=site.conf", *options.split(), "log", "echo", f"${variable}"))
+    assert (folder / "log").read_text().splitlines()[2] == value
+    assert (folder / "q/log/0.done").exists()
+
+
 def test_a_requeued_job_keeps_its_log(folder):
     launcher = launched("log", "test", "-f", "pid", "||", "{", *SLEEPER[1:], ";", "}")
     started(folder)
@@ -154,6 +161,7 @@ def test_a_requeued_job_keeps_its_log(folder):
     ("arguments", "message"),
     [
         ("--gpu", "needs a value"),
+        ("-p nowhere log true", "invalid partition"),
         ("--tim 5 log true", "did you mean 'time'"),
         ("--gpu 9 log true", "sbatch: error"),
         ("--config nowhere log true", "nowhere"),

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Kaldi's slurm.pl: slurm.pl [--key value]... [JOB=first:last] LOG COMMAND..."""
+"""Kaldi's slurm.pl: slurm.pl [--key value]... [-x value]... [JOB=first:last] LOG COMMAND..."""
 
 import sys
 from pathlib import Path
 
-# So that any python3 will do.
+# So that any Python from 3.9 on will do, with nothing installed.
 sys.path += [str(x) for x in Path(__file__).resolve().parents if (x / "espnet_ext").is_dir()][:1]
 from espnet_ext.recipe.run_slurm import main
 
