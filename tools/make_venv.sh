@@ -27,6 +27,7 @@ fi
 # uv, because newer releases of pip refuse one of ESPnet's dependencies.
 "$venv/bin/python" -m pip install --quiet --disable-pip-version-check uv >&2 ||
     fail "pip cannot install uv; is a package index reachable?"
+# No --upgrade: a build of torch that the user chose, such as 2.11.0+cu126, meets the pin and stays.
 "$venv/bin/python" -m uv pip install --quiet --python "$venv/bin/python" --editable "${root}[test]" ||
     fail "the installation failed, for the reason above"
 echo "$wanted" >"$venv/.installed"
