@@ -9,7 +9,7 @@ from espnet_ext.lfmmi.engines.k2_wheel import pick_wheel, wheel_page
 
 
 @click.command()
-@click.option("--cpu", is_flag=True, help="Take the CPU build even if there is a GPU.")
+@click.option("--cpu", is_flag=True, help="Take the CPU build even if torch is built for CUDA.")
 @click.option("--page", metavar="URL", help="A mirror of k2's list of wheels.")
 @click.option("--dry-run", is_flag=True, help="Print the wheel's address, and install nothing.")
 def command(cpu: bool, page: str | None, dry_run: bool) -> None:
@@ -19,7 +19,8 @@ def command(cpu: bool, page: str | None, dry_run: bool) -> None:
     """
     import torch
 
-    cuda = torch.version.cuda if torch.cuda.is_available() and not cpu else None
+    # torch's build decides, not this machine: a cluster's login node has no GPU.
+    cuda = None if cpu else torch.version.cuda
     page = page or wheel_page(cuda)
     try:
         with urllib.request.urlopen(page, timeout=60) as response:

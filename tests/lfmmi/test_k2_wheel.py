@@ -1,12 +1,13 @@
 import importlib.util
 
 import pytest
+from click.testing import CliRunner
 from packaging.tags import sys_tags
 
+from espnet_ext.cli import install_k2
 from espnet_ext.errors import InputError
 from espnet_ext.lfmmi.engines import load_engine
 from espnet_ext.lfmmi.engines.k2_wheel import pick_wheel
-from tests.commands import espnet_ext, succeeded
 
 TAG = next(iter(sys_tags()))
 NAMES = [
@@ -29,10 +30,18 @@ def test_no_fitting_wheel_is_an_error():
         pick_wheel("file:///k2/", PAGE, "2.11.0", "12.8")
 
 
-def test_the_command_picks_for_the_installed_torch(tmp_path):
-    (tmp_path / "cpu.html").write_text(PAGE)
-    page = (tmp_path / "cpu.html").as_uri()
-    assert NAMES[1] in succeeded(espnet_ext("install-k2", "--cpu", "--page", page, "--dry-run"))
+@pytest.mark.parametrize(
+    ("cuda", "options", "index"), [("13.0", [], 4), ("13.0", ["--cpu"], 1), (None, [], 1)]
+)
+def test_the_command_follows_torchs_build_without_a_gpu(
+    tmp_path, monkeypatch, cuda, options, index
+):
+    monkeypatch.setattr("torch.version.cuda", cuda)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    (tmp_path / "wheels.html").write_text(PAGE)
+    page = (tmp_path / "wheels.html").as_uri()
+    result = CliRunner().invoke(install_k2.command, [*options, "--page", page, "--dry-run"])
+    assert NAMES[index] in result.output
 
 
 @pytest.mark.skipif(importlib.util.find_spec("k2") is not None, reason="k2 is installed")
