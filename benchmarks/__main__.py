@@ -1,15 +1,13 @@
-import importlib
 import itertools
-import json
 import logging
 import sys
 
 import click
 
-from espnet_ext.errors import InputError
+from benchmarks.reporting import report
 
 _DEFAULT = ("lfmmi", "training", "decoding", "features", "ivectors", "attention", "translation")
-_NAMES = (*_DEFAULT, "commands", "gpu", "kaldi", "recipes", "scale", "whisper")
+_NAMES = (*_DEFAULT, "commands", "gpu", "kaldi", "recipes", "scale", "threads", "whisper")
 _OF_KALDI = ("training", "decoding", "features", "ivectors")
 
 
@@ -18,17 +16,11 @@ _OF_KALDI = ("training", "decoding", "features", "ivectors")
 @click.option("--json", "as_json", is_flag=True, help="One {name, peer, ratio} a line.")
 def main(names: tuple[str, ...], as_json: bool) -> None:
     """Run the named benchmarks on an otherwise idle machine. See docs/speed.md."""
-    results, sys.stdout = sys.stdout, sys.stderr  # importing ESPnet prints a notice
     logging.disable(logging.WARNING)
-    causes = []
     groups = (_OF_KALDI if each == "kaldi" else [each] for each in names or _DEFAULT)
-    for name in itertools.chain(*groups):
-        try:
-            for row in importlib.import_module(f"benchmarks.{name}").compare():
-                print(json.dumps(row.summary()) if as_json else row, file=results, flush=True)
-        except InputError as error:  # a missing peer does not cost the other rows
-            causes.append(f"error: {name}: {error}")
-    sys.exit("\n".join(causes) or None)
+    modules = [f"benchmarks.{name}" for name in itertools.chain(*groups)]
+    if failed := report(modules, as_json):
+        sys.exit(f"error: rows failed in {', '.join(failed)}, for the reasons above")
 
 
 main(prog_name="benchmarks/run.sh")

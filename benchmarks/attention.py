@@ -8,11 +8,12 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from espnet2.tts.tacotron2.tacotron2 import Tacotron2
 from torch import Tensor
 
-from benchmarks.comparison import Comparison
+from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.measure import Measured, measure, measure_on_gpu
 from benchmarks.peers import ROOT, legacy
 from benchmarks.products import share_of_rate
@@ -33,10 +34,11 @@ _TOKENS_PER_SECOND = 10
 _INPUTS = {"short": (3.0, 16, 48), "long": (12.0, 8, 24)}
 _GPU_INPUTS = {"gpu": (5.0, 16, 16)}
 _TRANSFORMER = {"attention_heads": 4, "linear_units": 2048}  # as in ESPnet's own recipes
+_IMPOSSIBLE = -1e8  # ESPnet's CTC scorer writes log 0 as -1e10, and the search weights that
 Race = tuple[Measured, Measured, str]
 
 
-def compare(device: str = "cpu") -> Iterator[Comparison]:
+def compare(device: str = "cpu") -> Iterator[Row]:
     torch.backends.cudnn.allow_tf32 = False  # the results are compared
     for name, (seconds, trained, count) in (_INPUTS if device == "cpu" else _GPU_INPUTS).items():
         torch.manual_seed(0)
@@ -55,9 +57,18 @@ def compare(device: str = "cpu") -> Iterator[Comparison]:
             (_transformer_search, 2),
             (_reconstruction, 1),
         ):
-            ours, peer, more = work(speech[::step], texts[::step])
-            remark = f"{sum(durations[::step]) / ours.seconds:.0f} s of audio a second{more}"
-            yield Comparison(f"attention/{work.__name__[1:]}/{name}", "ESPnet", ours, peer, remark)
+            row = f"attention/{work.__name__[1:]}/{name}"
+            yield attempt(row, _row, work, speech[::step], texts[::step], sum(durations[::step]))
+
+
+def _row(
+    name: str, work: Callable[..., Race], speech: list[Tensor], texts: list[Tensor], seconds: float
+) -> Comparison:
+    # Earlier rows draw random numbers in each repeat, and the clock sets how often they repeat.
+    torch.manual_seed(0)
+    ours, peer, more = work(speech, texts)
+    remark = f"{seconds / ours.seconds:.0f} s of audio a second{more}"
+    return Comparison(name, "ESPnet", ours, peer, remark)
 
 
 def _recognisers(device: torch.device) -> tuple[Any, Any]:
@@ -163,7 +174,26 @@ def _race_of_searches(
     def batched() -> list[float]:
         return [best.score for (best,) in recognize(ours, speech, options)]
 
-    return _race(batched, one_by_one, speech[0].is_cuda, 0.01)
+    # ESPnet's scorer adds up uninitialised memory, for frames whose sums it never reads.
+    with np.errstate(invalid="ignore"):
+        mine, theirs = map(measure_on_gpu if speech[0].is_cuda else measure, (batched, one_by_one))
+    return mine, theirs, check_search_scores(mine.result, theirs.result)
+
+
+def check_search_scores(ours: list[float], stock: list[float]) -> str:
+    """The scores must agree wherever ESPnet found a transcript that CTC can align. Gives a remark.
+
+    Its search for RNN decoders ends a hypothesis only if the decoder ranks the end token highly.
+    Otherwise the tokens can outrun the frames, and score as impossible. Ours ends them in time.
+    """
+    mine, theirs = torch.tensor(ours), torch.tensor(stock)
+    is_aligned = theirs > _IMPOSSIBLE
+    assert (mine > _IMPOSSIBLE).all(), "our search found no transcript that CTC can align"
+    assert is_aligned.float().mean() > 0.5, "too few of ESPnet's transcripts can be compared"
+    torch.testing.assert_close(mine[is_aligned], theirs[is_aligned], atol=0.01, rtol=1e-3)
+    if is_aligned.all():
+        return ""
+    return f"; ESPnet's transcript outruns the frames in {(~is_aligned).sum()} of {len(stock)}"
 
 
 @torch.no_grad()

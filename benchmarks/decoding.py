@@ -11,7 +11,7 @@ from pathlib import Path
 import kaldifst
 import numpy as np
 
-from benchmarks.comparison import Comparison
+from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.kaldi_model import Nnet3, with_transition_ids, write_transition_model
 from benchmarks.measure import measure
 from benchmarks.peers import kaldi, trained_system, with_k2
@@ -30,15 +30,15 @@ _BEAM, _MAX_UTTERANCES, _K2_UTTERANCES = 12.0, 200, 20
 _MADE_UP_WORDS, _MADE_UP_SENTENCES = 10_000, 10_000
 
 
-def compare() -> Iterator[Comparison]:
+def compare() -> Iterator[Row]:
     system = trained_system()
     with tempfile.TemporaryDirectory() as folder:
         test = _TestSet(system, Path(folder))
-        yield test.against_kaldi("small", system / "model")
-        yield test.against_k2("small", system / "model")
+        yield attempt("decoding/small", test.against_kaldi, system / "model")
+        yield attempt("search/small", test.against_k2, system / "model")
         _write_large_graph(system, Path(folder, "large"))
-        yield test.against_kaldi("large", Path(folder, "large"))
-        yield test.against_k2("large", Path(folder, "large"))
+        yield attempt("decoding/large", test.against_kaldi, Path(folder, "large"))
+        yield attempt("search/large", test.against_k2, Path(folder, "large"))
 
 
 def _write_large_graph(system: Path, output: Path) -> None:
@@ -70,7 +70,7 @@ class _TestSet:
         self._options = SearchOptions(weight, beam=_BEAM)
         self._network = AcousticNetwork.load(system / "network")
 
-    def against_kaldi(self, size: str, graph: Path) -> Comparison:
+    def against_kaldi(self, name: str, graph: Path) -> Comparison:
         """From dumped features to words."""
         scratch, options, decoder = self._scratch, self._options, WordDecoder(graph)
         write_transition_model(self._network.layout["num_pdfs"][self._corpus], scratch / "trans")
@@ -92,9 +92,9 @@ class _TestSet:
         labels = read_transcripts(scratch / "words")
         theirs = [[decoder.words[int(n)] for n in labels.get(key, [])] for key in self._references]
         remark = f"{self._equal_wers(ours.result, theirs)}; {text.count(chr(10))} arcs"
-        return Comparison(f"decoding/{size}", "Kaldi", ours, peer, remark)
+        return Comparison(name, "Kaldi", ours, peer, remark)
 
-    def against_k2(self, size: str, graph: Path) -> Comparison:
+    def against_k2(self, name: str, graph: Path) -> Comparison:
         """From scores to words, as k2 has no network."""
         options, decoder = self._options, WordDecoder(graph)
         scores = list(self._scores())[:_K2_UTTERANCES]
@@ -103,7 +103,7 @@ class _TestSet:
         peer = with_k2("search", _graph_text(graph), scaled, _BEAM, options.max_active)
         theirs = [[decoder.words[label] for label in labels] for labels in peer.result]
         remark = self._equal_wers(ours.result, theirs)
-        return Comparison(f"search/{size}", "k2", ours, peer, remark)
+        return Comparison(name, "k2", ours, peer, remark)
 
     def _scores(self) -> Iterator[np.ndarray]:
         features = read_archive(self._scratch / "test.scp")

@@ -8,11 +8,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks import attention
-from benchmarks.comparison import Comparison
-from benchmarks.language import make_language
+from benchmarks.comparison import Comparison, Row, attempt
+from benchmarks.language import GRAPH_SIZES, make_language
 from benchmarks.measure import measure_on_gpu
 from benchmarks.peers import PAPER_CONFIG
-from espnet_ext.config import read_yaml, require
+from espnet_ext.config import read_yaml
+from espnet_ext.gpu_check import require_usable_gpu
 from espnet_ext.lfmmi import Graph, log_likelihood
 from espnet_ext.lfmmi.engines import native
 from espnet_ext.lfmmi.engines.batch import GraphTables, Scores
@@ -24,18 +25,20 @@ from espnet_ext.training.muon import Muon
 _BATCH, _FRAMES = 64, 150
 
 
-def compare() -> Iterator[Comparison]:
-    require(torch.cuda.is_available(), "the gpu benchmark needs a GPU")
-    torch.manual_seed(0)
-    yield _against_pytorch("small", Graph.from_text(make_language("small")[0].denominator()), "")
-    compiler, sentences = make_language("large")
-    graph = Graph.from_text(compiler.denominator())
-    numerators = [compiler.numerator(tuple(words)) for words in sentences[:_BATCH]]
-    yield _against_pytorch("large", graph, _share_of_step(graph, numerators))
+def compare() -> Iterator[Row]:
+    require_usable_gpu()
+    for size in GRAPH_SIZES:
+        yield attempt(f"gpu/{size}", _against_pytorch, size)
     yield from attention.compare("cuda")
 
 
-def _against_pytorch(size: str, graph: Graph, remark: str) -> Comparison:
+def _against_pytorch(name: str, size: str) -> Comparison:
+    torch.manual_seed(0)
+    compiler, sentences = make_language(size)
+    graph, remark = Graph.from_text(compiler.denominator()), ""
+    if size == "large":
+        numerators = [compiler.numerator(tuple(words)) for words in sentences[:_BATCH]]
+        remark = _share_of_step(graph, numerators)
     scores, lengths = torch.randn(_BATCH, _FRAMES, graph.num_pdfs), [_FRAMES] * _BATCH
     on_gpu, plain = scores.cuda(), _plain_pytorch(graph)
 
@@ -50,7 +53,7 @@ def _against_pytorch(size: str, graph: Graph, remark: str) -> Comparison:
         torch.testing.assert_close(gradient(ours, on_gpu).cpu(), other, atol=1e-4, rtol=0)
     mine, theirs = (measure_on_gpu(partial(gradient, each, on_gpu)) for each in (ours, plain))
     remark = f"{len(graph.pdf)} arcs. {remark}"
-    return Comparison(f"gpu/{size}", "plain PyTorch", mine, theirs, remark)
+    return Comparison(name, "plain PyTorch", mine, theirs, remark)
 
 
 def _plain_pytorch(graph: Graph) -> Callable[[Tensor], Tensor]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.comparison import Comparison
+from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.measure import Measured, measure
 from benchmarks.peers import kaldi, kaldi_pipe, trained_system
 from espnet_ext.data.archives import read_archive, write_archive
@@ -23,45 +23,67 @@ from espnet_ext.features.ubm import DiagonalGmm, em_step
 from espnet_ext.files import read_json, write_json
 
 _INPUTS = {"small": (150, IvectorConfig(40, 128)), "large": (1000, IvectorConfig())}
+_DUMP = Path("dump")
 _PRIOR_OFFSET = 1e4  # Kaldi keeps the means in a first dimension, which this all but fixes
 _MOST_FRAMES = 1000  # both limit the counts of longer utterances, each in its own way
 
 
-def compare() -> Iterator[Comparison]:
+def compare() -> Iterator[Row]:
     for name, (count, config) in _INPUTS.items():
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            yield from _compare(name, count, config)
+            corpus = _Corpus(count, config)
+            yield attempt(f"ivectors/training/{name}", corpus.training)
+            yield attempt(f"ivectors/extraction/{name}", corpus.extraction)
 
 
-def _compare(name: str, count: int, config: IvectorConfig) -> Iterator[Comparison]:
-    system, dump = trained_system(), Path("dump")
-    source = system.parents[2] / "dump" / system.name
-    archive = read_archive(source / "train_sp/feats.scp")
-    speech = {key: archive[key][:_MOST_FRAMES] for key in list(archive)[:count]}
-    write_archive(dump / "train_sp/feats.scp", speech.items())
-    write_table(dump / "train_sp/utt2spk", {key: key for key in speech})
-    write_json(dump / "features.json", settings := read_json(source / "features.json"))
-    with contextlib.redirect_stdout(None):
-        ours = measure(lambda: train_extractor([dump], config))
-    extractor = ours.result
-    spliced = (splice(x[:, : settings["num_bins"]], np.arange(len(x))) for x in speech.values())
-    frames = [(each - extractor.centre) @ extractor.projection for each in spliced]
-    write_archive(Path("frames.scp"), zip(speech, frames, strict=True))
-    peer, their_fit = _train_kaldi(config)
-    gmm = DiagonalGmm(extractor.weights, extractor.means, extractor.variances)
-    fit = em_step(gmm, np.concatenate(frames))[1]
-    np.testing.assert_allclose(fit, their_fit, rtol=0.05)
-    remark = f"{sum(map(len, frames)) / 6000:.0f} minutes; UBM fit {fit:.1f} and {their_fit:.1f}"
-    yield Comparison(f"ivectors/training/{name}", "Kaldi", ours, peer, remark)
+class _Corpus:
+    """Its files are in the current folder."""
 
-    _write_for_kaldi(extractor)
-    ours = measure(lambda: dump_ivectors(extractor, dump, Path("ours"), False))
-    extract = "ivector-extract --compute-objf-change=false same.ie scp:frames.scp ark,s,cs:-"
-    peer = kaldi_pipe(*_posteriors("same.dubm"), f"{extract} ark,scp:kaldi.ark,kaldi.scp")
-    own, theirs = map(read_archive, (Path("ours/train_sp/ivectors.scp"), Path("kaldi.scp")))
-    for key in speech:
-        np.testing.assert_allclose(own[key], theirs[key][1:], atol=0.02)
-    yield Comparison(f"ivectors/extraction/{name}", "Kaldi", ours, peer)
+    def __init__(self, count: int, config: IvectorConfig) -> None:
+        system, self._config = trained_system(), config
+        source = system.parents[2] / "dump" / system.name
+        archive = read_archive(source / "train_sp/feats.scp")
+        self._speech = {key: archive[key][:_MOST_FRAMES] for key in list(archive)[:count]}
+        self._settings = read_json(source / "features.json")
+        write_archive(_DUMP / "train_sp/feats.scp", self._speech.items())
+        write_table(_DUMP / "train_sp/utt2spk", {key: key for key in self._speech})
+        write_json(_DUMP / "features.json", self._settings)
+
+    def training(self, name: str) -> Comparison:
+        ours = self._trained
+        extractor, frames = ours.result, self._write_frames()
+        peer, their_fit = _train_kaldi(self._config)
+        gmm = DiagonalGmm(extractor.weights, extractor.means, extractor.variances)
+        fit = em_step(gmm, np.concatenate(frames))[1]
+        np.testing.assert_allclose(fit, their_fit, rtol=0.05)
+        minutes = sum(map(len, frames)) / 6000
+        remark = f"{minutes:.0f} minutes; UBM fit {fit:.1f} and {their_fit:.1f}"
+        return Comparison(name, "Kaldi", ours, peer, remark)
+
+    def extraction(self, name: str) -> Comparison:
+        extractor = self._trained.result
+        self._write_frames()
+        _write_for_kaldi(extractor)
+        ours = measure(lambda: dump_ivectors(extractor, _DUMP, Path("ours"), False))
+        extract = "ivector-extract --compute-objf-change=false same.ie scp:frames.scp ark,s,cs:-"
+        peer = kaldi_pipe(*_posteriors("same.dubm"), f"{extract} ark,scp:kaldi.ark,kaldi.scp")
+        own, theirs = map(read_archive, (Path("ours/train_sp/ivectors.scp"), Path("kaldi.scp")))
+        for key in self._speech:
+            np.testing.assert_allclose(own[key], theirs[key][1:], atol=0.02)
+        return Comparison(name, "Kaldi", ours, peer)
+
+    @functools.cached_property
+    def _trained(self) -> Measured:
+        with contextlib.redirect_stdout(None):
+            return measure(lambda: train_extractor([_DUMP], self._config))
+
+    def _write_frames(self) -> list[np.ndarray]:
+        """Spliced and projected, for Kaldi."""
+        extractor, bins = self._trained.result, self._settings["num_bins"]
+        spliced = (splice(x[:, :bins], np.arange(len(x))) for x in self._speech.values())
+        frames = [(each - extractor.centre) @ extractor.projection for each in spliced]
+        write_archive(Path("frames.scp"), zip(self._speech, frames, strict=True))
+        return frames
 
 
 def _posteriors(ubm: str) -> list[str]:

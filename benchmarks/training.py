@@ -8,8 +8,9 @@ from typing import Any
 
 import kaldifst
 import numpy as np
+import torch
 
-from benchmarks.comparison import Comparison
+from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.kaldi_model import Nnet3, with_transition_ids, write_transition_model
 from benchmarks.measure import measure
 from benchmarks.peers import PAPER_CONFIG, kaldi, kaldi_pipe, trained_system
@@ -26,23 +27,24 @@ _BATCH, _BATCHES, _FRAMES = 16, 30, 330  # Kaldi needs one length within a batch
 _PAPER_BATCHES = 8
 
 
-def compare() -> Iterator[Comparison]:
+def compare() -> Iterator[Row]:
     system, paper = trained_system(), read_yaml(PAPER_CONFIG)
     with tempfile.TemporaryDirectory() as folder:
         sizes = read_json(system / "network/network.json")["num_pdfs"]
         write_transition_model(sizes[system.name], Path(folder, "trans"))
-        yield _training(system, "small", {}, _BATCHES, Path(folder))
+        yield attempt("training/small", _training, system, {}, _BATCHES, Path(folder))
         layers = {key: paper[key] for key in ("encoder_conf", "head_conf")}
-        yield _training(system, "paper", layers, _PAPER_BATCHES, Path(folder))
+        yield attempt("training/paper", _training, system, layers, _PAPER_BATCHES, Path(folder))
 
 
 def _training(
-    system: Path, name: str, layers: dict[str, Any], batches: int, scratch: Path
+    name: str, system: Path, layers: dict[str, Any], batches: int, scratch: Path
 ) -> Comparison:
     """The first updates of the system's training, with `layers` laid over its config."""
     work, corpus = system.parents[2], system.name
     args = LfmmiTask.get_parser().parse_args([])
     vars(args).update(read_yaml(system / "train/config.yaml"), engine="native", **layers)
+    torch.manual_seed(0)
     model = LfmmiTask.build_model(args)
     network = model.network
     features = read_archive(work / "dump" / corpus / "train_sp/feats.scp")
@@ -105,7 +107,7 @@ def _training(
     ours, audio = measure(train), len(keys) * _FRAMES / 100
     remark = f"{audio / ours.seconds:.0f} against {audio / peer.seconds:.0f} s of audio a second; "
     remark += share_of_rate(lambda: train(_BATCH), ours.seconds * _BATCH / len(keys))
-    return Comparison(f"training/{name}", "Kaldi", ours, peer, remark)
+    return Comparison(name, "Kaldi", ours, peer, remark)
 
 
 def _first_objective(scratch: Path) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import torch
 
-from benchmarks.comparison import Comparison
+from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.measure import measure
 from benchmarks.peers import ROOT, legacy
 from espnet_ext.st_transfer.mt import MtNetwork
@@ -19,8 +19,9 @@ _RECIPES = ROOT / "egs2"
 _INPUTS = {"small": ("TEMPLATE", 64, 8), "large": ("commonvoice", 16, 10)}
 
 
-def compare() -> Iterator[Comparison]:
-    return (_labelling(name, *inputs) for name, inputs in _INPUTS.items())
+def compare() -> Iterator[Row]:
+    for size, inputs in _INPUTS.items():
+        yield attempt(f"translation/{size}", _labelling, *inputs)
 
 
 @torch.no_grad()
@@ -48,4 +49,4 @@ def _labelling(name: str, recipe: str, count: int, length: int) -> Comparison:
     stock = measure(lambda: list(map(by_stock, sentences)))
     assert sum(map(str.__eq__, ours.result, stock.result)) >= 0.9 * count, "the translations differ"
     remark = f"{count / ours.seconds:.0f} sentences a second"
-    return Comparison(f"translation/{name}", "ESPnet", ours, stock, remark)
+    return Comparison(name, "ESPnet", ours, stock, remark)
