@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import sys
 
 import click
@@ -45,6 +46,8 @@ def main() -> None:
     about = "Train and use speech recognisers from little transcribed speech."
     group = click.version_option(__version__)(LazyGroup("espnet-ext", __name__, _COMMANDS, about))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale
+    # Threads that spin while they wait make torch many times slower beside any busy program.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # read when torch is imported
     gc.set_threshold(50_000)  # importing torch and ESPnet makes a million objects that all stay
     try:
         group.main(prog_name="espnet-ext")
