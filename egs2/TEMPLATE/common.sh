@@ -121,6 +121,11 @@ inference() {
     declare_in_plan training "$1$seed_suffix" "$2" $((ngpu > 0)) "${@:3}" --device "$device"
 }
 
+# In stage 0, on the GPU's node: a login node's driver says nothing about it.
+declare_gpu_check() {
+    ((ngpu == 0)) || declare_in_plan training check_gpu "$cuda_cmd" 1 espnet-ext step check-gpu
+}
+
 # filtering NAME LAUNCHER COMMAND...: a step that keeps dev and test material out of training.
 filtering() {
     local log=$work_dir/leaks/$1$seed_suffix.json

@@ -3,34 +3,36 @@
 
 pretrained=""
 pretrained_layers=""
+pretrained_language=""
 tuned_layers=0
 second_encoder=""
 second_layers=""
 whisper=""
 whisper_language=""
 whisper_sets=""
-options+=(pretrained pretrained_layers tuned_layers second_encoder second_layers)
+options+=(pretrained pretrained_layers pretrained_language tuned_layers second_encoder second_layers)
 options+=(whisper whisper_language whisper_sets)
 tuned_flags=() encoder_files=()
 pretrained_usage="\
   --pretrained NAME|DIR       a Whisper or wav2vec 2.0 encoder, whose output replaces the features
   --pretrained-layers N       use only its first N layers
+  --pretrained-language CODE  the language of MMS's adapters, such as fra
   --tuned-layers N            train the last N of those too, which wants a GPU (0)
   --second-encoder NAME|DIR, --second-layers N   another, whose output goes beside the first's
   --whisper NAME|DIR          also score this Whisper without training, as the baseline
   --whisper-language CODE, --whisper-sets \"SET...\"   by default it guesses, and takes every test set"
 
-# declare_model STEP NAME|DIR PLACE sets model_dir: the folder itself, or where it is downloaded to.
+# declare_model STEP NAME|DIR PLACE OPTION... sets model_dir: the folder itself, or where it is downloaded to.
 declare_model() {
     model_dir=$(absolute "$2")
     [[ ! -d $model_dir ]] || return 0
     model_dir=$work_dir/downloads/$3
-    step "$1" run.pl espnet-ext step download-model -- "$2" "out:$model_dir"
+    step "$1" run.pl espnet-ext step download-model "${@:4}" -- "$2" "out:$model_dir"
 }
 
 # In stage 0. It replaces features_config, and train_config unless the user gave one.
 declare_pretrained() {
-    local name second=()
+    local name second=() adapter=(${pretrained_language:+--language "$pretrained_language"})
     for name in pretrained_layers second_layers; do
         [[ ${!name} =~ ^([1-9][0-9]*)?$ ]] || die "--${name/_/-} needs a number above 0"
     done
@@ -42,10 +44,11 @@ declare_pretrained() {
     fi
     if [[ -z $pretrained ]]; then
         [[ $tuned_layers == 0 ]] || die "--tuned-layers needs --pretrained"
+        [[ -z $pretrained_language ]] || die "--pretrained-language needs --pretrained"
         [[ -z $second_encoder ]] || die "--second-encoder needs --pretrained"
         return 0
     fi
-    [[ $pretrained == "$whisper" ]] || declare_model download.encoder "$pretrained" encoder
+    [[ $pretrained == "$whisper" ]] || declare_model download.encoder "$pretrained" encoder "${adapter[@]}"
     pretrained_dir=$model_dir
     result_flags+=(--unchecked "$pretrained" ${second_encoder:+--unchecked "$second_encoder"})
     encoder_files=("in:$work_dir/encoder/encoder.safetensors")
@@ -55,7 +58,7 @@ declare_pretrained() {
         encoder_files+=("in:$work_dir/encoder/second_encoder.safetensors")
     fi
     step cut_encoder "$train_cmd" espnet-ext step cut-encoder "in:$pretrained_dir" "out:$work_dir/encoder" \
-        ${pretrained_layers:+--layers "$pretrained_layers"} --tuned-layers "$tuned_layers" "${second[@]}"
+        ${pretrained_layers:+--layers "$pretrained_layers"} --tuned-layers "$tuned_layers" "${second[@]}" "${adapter[@]}"
     features_config=$work_dir/encoder/features.json
     ((tuned_layers == 0)) || tuned_flags=(--tuned_from "in:$work_dir/encoder/tuned_layers.safetensors")
     [[ $train_config != "$(absolute "$shipped_train_config")" ]] || train_config=$pretrained_config

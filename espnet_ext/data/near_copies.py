@@ -21,6 +21,7 @@ _SENTENCE_LETTERS = 25  # a shorter sentence turns up inside others by chance
 _IGNORED = regex.compile(r"[\u0300-\u036f'’]")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _IDEOGRAPH = regex.compile(f"[{IDEOGRAPHS}]")
+_WHOLE, _PASSAGE = "=", "~"  # a key starts with its kind, so that it matches only its like
 
 
 class SentenceIndex:
@@ -56,12 +57,12 @@ class SentenceIndex:
         """Letters that only a copy has too."""
         letters = "".join(words)
         if letters:
-            yield letters
+            yield _WHOLE + letters
         if self._exact:
             return
-        yield from _passages(letters, _PASSAGE_LETTERS)
+        yield from (_PASSAGE + each for each in _passages(letters, _PASSAGE_LETTERS))
         if len(letters) < 3 * _PASSAGE_LETTERS:  # a longer one has a passage beside any word
-            shortened = ("".join(words[:n] + words[n + 1 :]) for n in range(len(words)))
+            shortened = ("".join(words[:n] + words[n + 1 :]) for n in range(len(words) + 1))
             yield from (each for each in shortened if len(each) >= _SENTENCE_LETTERS)
 
     def _shared_keys(self, text: str) -> Iterator[str]:
@@ -76,14 +77,14 @@ class SentenceIndex:
     def _short_sentences_within(self, letters: str) -> Iterator[str]:
         for start, beginning in enumerate(_passages(letters, _SENTENCE_LETTERS)):
             for length in self._short_lengths.get(beginning, ()):
-                if (part := letters[start : start + length]) in self._owners:
-                    yield part
+                if (key := _WHOLE + letters[start : start + length]) in self._owners:
+                    yield key
 
     def _sentences_around(self, letters: str) -> Iterator[str]:
         if len(letters) < _PASSAGE_LETTERS and letters[:_SENTENCE_LETTERS] in self._beginnings:
             place = -1
             while (place := self._joined.find(letters, place + 1)) >= 0:
-                yield self._sentences[bisect.bisect(self._ends, place)]
+                yield _WHOLE + self._sentences[bisect.bisect(self._ends, place)]
 
 
 def _words_of(text: str) -> list[str]:

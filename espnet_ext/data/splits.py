@@ -63,12 +63,24 @@ def hold_out(
     if not earlier.held:
         earlier = Division([], [])
     by_speaker = _splits_by_speaker(utterances, earlier)
-    drawn = _draw(utterances, speaker_of if by_speaker else sentence_of, share, earlier)
-    apart = _kept_apart(drawn, earlier, share if by_speaker else None, exact=False)
-    if all(len(a) >= _LEAST_SURVIVING_SHARE * len(b) for a, b in zip(apart, drawn, strict=True)):
-        return apart
-    # Nearly all sentences are near copies, as in "now please repeat after me the word ...".
-    return _kept_apart(drawn, earlier, share if by_speaker else None, exact=True)
+
+    def divide(exact: bool) -> Division:
+        if by_speaker:
+            drawn = _draw(utterances, speaker_of, share, earlier)
+        else:
+            unheard = without_copies_of(earlier.kept + earlier.held, utterances, exact)
+            drawn = _draw(utterances, sentence_of, share, earlier, unheard)
+        return _kept_apart(drawn, earlier, share if by_speaker else None, exact)
+
+    # Where nearly all sentences are near copies, as in "now please repeat after me the word ...",
+    # only whole sentences can be kept apart.
+    if earlier.held:
+        surviving = without_copies_of(earlier.held, earlier.kept)
+        return divide(exact=len(surviving) < _LEAST_SURVIVING_SHARE * len(earlier.kept))
+    apart = divide(exact=False)
+    if len(apart.kept) < _LEAST_SURVIVING_SHARE * len(utterances):
+        return divide(exact=True)
+    return apart
 
 
 def keep_labelled(
@@ -112,14 +124,22 @@ def _splits_by_speaker(utterances: list[Utterance], earlier: Division) -> bool:
 
 
 def _draw(
-    utterances: list[Utterance], group_of: GroupOf, share: float, earlier: Division | None = None
+    utterances: list[Utterance],
+    group_of: GroupOf,
+    share: float,
+    earlier: Division | None = None,
+    candidates: list[Utterance] | None = None,
 ) -> Division:
-    """A new utterance follows its group. New groups are held out until `share` of all groups is."""
+    """A new utterance follows its group. New groups are held out until `share` of all groups is.
+
+    Only the groups of `candidates` can be newly held out. By default, any can.
+    """
     kept_ids = {each.id for each in earlier.kept} if earlier else set()
     held_groups = set(map(group_of, earlier.held)) if earlier else set()
     groups = list(map(group_of, utterances))
     kept_groups = {group for each, group in zip(utterances, groups) if each.id in kept_ids}
-    new_groups = sorted(set(groups) - kept_groups - held_groups, key=stable_fraction)
+    open_groups = set(groups if candidates is None else map(group_of, candidates))
+    new_groups = sorted(open_groups - kept_groups - held_groups, key=stable_fraction)
     wanted = max(1, round(share * len(set(groups))))
     held_groups.update(new_groups[: max(wanted - len(held_groups), 0)])
     division = Division([], [])
@@ -140,9 +160,10 @@ def _kept_apart(
     new = [each for each in drawn.held if each.id not in old_ids]
     kept = without_copies_of(earlier.held, drawn.kept, exact)
     unique = without_copies_of(kept, new, exact)
-    if speaker_share and not earlier.held and 2 * len(unique) < len(new):
-        # All speakers read the same prompts, so training has to give some of them up.
-        kept = without_copies_of(_draw(new, sentence_of, 2 * speaker_share).held, kept, exact)
+    if not earlier.held and 2 * len(unique) < len(new):
+        # Most sentences recur, as when all read the same prompts, so training has to give some up.
+        given_up = _draw(new, sentence_of, 2 * speaker_share).held if speaker_share else new
+        kept = without_copies_of(given_up, kept, exact)
         unique = without_copies_of(kept, new, exact)
     held = earlier.held + unique
     if not speaker_share:  # training may hear these speakers, so it takes what it can

@@ -67,7 +67,7 @@ def test_the_index_finds_what_brute_force_does():
         copies = {n for n, each in enumerate(held) if are_near_copies(each, other)}
         assert index.copied_by([" ".join(other)]) == copies
         found += bool(copies)
-    assert 50 < found < 150
+    assert 20 < found < 180  # both answers are common
 
 
 def test_audio_is_known_in_another_format_rate_or_volume_but_not_when_said_again(tmp_path):

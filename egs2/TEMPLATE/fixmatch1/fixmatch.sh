@@ -52,6 +52,7 @@ infer() { inference "$1" "$cuda_cmd" espnet-ext step "${@:2}"; }
 label() { infer "label.$1" pseudo-label "in:$fixmatch_config" "in:$base" "in:$2" "out:$labels/$1.text" "${@:3}"; }
 
 begin_stage 0 "Check the set-up, download"
+declare_gpu_check
 declare_pretrained
 helpers=()
 if [[ -n $pretrained ]] && any_run ' chain '; then

@@ -61,6 +61,7 @@ for_each_result() {
 network_of() { [[ $1 == multitask ]] && echo "$exp/multitask/network" || echo "$exp/$1/$2/network"; }
 
 begin_stage 0 "Check the set-up, download"
+declare_gpu_check
 declare_pretrained
 if [[ -n $rescore ]]; then
     step cut_decoder "$train_cmd" espnet-ext step cut-decoder "in:$pretrained_dir" "$rescore" "out:$work_dir/rescorer"

@@ -54,6 +54,7 @@ adapt() {
 labels_of() { [[ $1 == *@* ]] && echo "$1" || echo main; }
 
 begin_stage 0 "Check the set-up, download"
+declare_gpu_check
 declare_pretrained
 flags=(--overlay asr "in:$adapt_config" --overlay st "in:$st_config" --labels "in:$labels_config")
 if one_of trained "${label_kinds[@]}"; then flags+=(--helper mt "in:$mt_config"); fi

@@ -4,6 +4,7 @@ from espnet_ext.cli import LazyGroup
 
 _STEPS = {
     "run-plan": "Run the steps that a recipe declares on standard input.",
+    "check-gpu": "Check that torch can compute on this machine's GPU.",
     "check-lfmmi": "Check the configs and the engine.",
     "download": "Fetch a corpus.",
     "download-model": "Fetch a pretrained model.",
@@ -42,5 +43,5 @@ _STEPS = {
     "summary": "Print the best system of each of several recipes.",
 }
 # Raise a step's version when it computes something else from the same inputs. It then runs again.
-VERSIONS = {"manifests": 2, "cut-encoder": 2, "label-lfmmi": 2}
+VERSIONS = {"manifests": 2, "import-source": 2, "cut-encoder": 2, "label-lfmmi": 2}
 command = LazyGroup("step", __name__, _STEPS, "Run one step of a recipe.")
