@@ -13,6 +13,7 @@ import torch
 from espnet_ext.config import require
 from espnet_ext.data.audio import read_audio, resample
 from espnet_ext.data.time_marks import Span
+from espnet_ext.gpu_check import require_usable_gpu
 from espnet_ext.model_folder import read_manifest
 
 if TYPE_CHECKING:
@@ -54,7 +55,8 @@ class Recognizer:
     ) -> None:
         self._folder = folder = Path(model_dir)
         manifest = read_manifest(folder)
-        require(device == "cpu" or torch.cuda.is_available(), "torch finds no GPU")
+        if device != "cpu":
+            require_usable_gpu()
         self._transcriber: Any
         # Each method's imports take a second or more, so only the model's own are made.
         if manifest["method"] == "lfmmi":

@@ -169,7 +169,9 @@ def read_cuts(path: Path) -> Iterator[DataCut]:
 def _parsed(path: Path) -> Iterator[DataCut]:
     recordings: dict[str, Recording] = {}
     try:
-        for item in load_manifest_lazy_or_eager(path.absolute()) or []:
+        manifest = load_manifest_lazy_or_eager(path.absolute())
+        # Not `or []`: Lhotse's length of a lone line without a newline is 0.
+        for item in [] if manifest is None else manifest:
             if isinstance(item, Recording):
                 yield segment_cut(item.id, item, 0.0, None)
             elif isinstance(item, SupervisionSegment):
