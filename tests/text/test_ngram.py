@@ -74,4 +74,4 @@ def test_an_lm_in_the_other_letter_case_is_refused(tmp_path, arpa):
     (tmp_path / "lm").write_text(arpa)
     (tmp_path / "text").write_text("u1 É B\n")
     with pytest.raises(InputError, match="letter case"):
-        import_word_lm(tmp_path / "lm", tmp_path / "text", tmp_path / "out")
+        import_word_lm(tmp_path / "lm", tmp_path / "text", tmp_path / "out", True)
