@@ -3,28 +3,34 @@
 #   ./run.sh [--recipe lfmmi|fixmatch|st_transfer] [--stage 0] [--stop-stage 12] [--work-dir DIR] [recipe options]
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-# shellcheck source=egs2/TEMPLATE/utils/parse_options.sh
-. "$root/egs2/TEMPLATE/utils/parse_options.sh"
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
 
 recipes=(lfmmi fixmatch st_transfer)
-common=(stage stop-stage cmd-backend cores ngpu gpu-jobs num-nodes mixed-precision nj seed seeds metric dry-run list-stages corpus-dir)
+for_all_recipes=(stage stop-stage cmd-backend cores ngpu gpu-jobs num-nodes mixed-precision nj)
+for_all_recipes+=(seed seeds metric dry-run list-stages corpus-dir)
 recipe=""
 work_dir=$root/work
-options=(recipe work_dir)
-own=() rest=()
+rest=()
 while (($#)); do
     case $1 in
-    --recipe | --work[-_]dir) own+=("${@:1:2}") && shift $(($# > 1 ? 2 : 1)) ;;
-    --recipe=* | --work[-_]dir=*) own+=("$1") && shift ;;
+    --recipe=* | --work[-_]dir=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
+    --recipe | --work[-_]dir)
+        [[ -n ${2:-} ]] || die "$1 needs a value"
+        if [[ $1 == --recipe ]]; then recipe=$2; else work_dir=$2; fi
+        shift 2
+        ;;
     *) rest+=("$1") && shift ;;
     esac
 done
-parse_options "${own[@]}"
-[[ -n $work_dir ]] || die "--work-dir needs a folder"
 for word in "${rest[@]}"; do
     # Any other option belongs to one recipe: the first, unless --recipe names it.
     name=${word%%=*}
-    [[ $name != -* ]] || one_of "${name//_/-}" "${common[@]/#/--}" || recipe=${recipe:-${recipes[0]}}
+    name=${name//_/-}
+    [[ $name != -* || " ${for_all_recipes[*]} " == *" ${name#--} "* ]] || recipe=${recipe:-${recipes[0]}}
 done
 
 # Sets `command`. The later recipes use the first one's download, unless they have their own.
@@ -38,7 +44,7 @@ set_command() {
 }
 
 if [[ -n $recipe ]]; then
-    one_of "$recipe" "${recipes[@]}" || die "unknown recipe '$recipe'; choose from: ${recipes[*]}"
+    [[ " ${recipes[*]} " == *" $recipe "* ]] || die "unknown recipe '$recipe'; choose from: ${recipes[*]}"
     set_command
     exec "${command[@]}"
 fi

@@ -21,7 +21,7 @@ from espnet_ext.attention.batches import padded
 from espnet_ext.attention.network import build_model
 from espnet_ext.attention.recognize import recognize
 from espnet_ext.config import read_yaml
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.kinds.log_mel import LogMelFeatures
 from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.search.beam import BeamOptions
 from espnet_ext.text.tokens import TokenConfig

@@ -9,7 +9,7 @@ from benchmarks.comparison import Comparison
 from benchmarks.measure import Measured, measure_program
 from benchmarks.peers import trained_system
 from espnet_ext.data.tables import read_table, write_table
-from espnet_ext.scoring.results import audio_places
+from espnet_ext.scoring.results_file import audio_places
 
 
 def compare() -> Iterator[Comparison]:

@@ -17,7 +17,7 @@ from benchmarks.peers import kaldi
 from espnet_ext.data.archives import read_archive, write_archive
 from espnet_ext.data.audio import read_audio
 from espnet_ext.data.tables import write_table
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.kinds.fbank import FbankFeatures
 
 _INPUTS = {"short": (8000, 2, 300), "long": (16000, 60, 20)}  # the rate, seconds and files
 _BINS = 40
@@ -54,7 +54,7 @@ class _Recordings:
         return Comparison(name, "Kaldi with python_speech_features", ours, peer)
 
     def _dump_and_check(self, centroids: bool) -> Measured:
-        extractor = SpectralFeatures(self._rate, _BINS, centroids, subtract_mean=False)
+        extractor = FbankFeatures(self._rate, _BINS, centroids, subtract_mean=False)
         extractor(np.zeros(self._rate, np.float32))  # loads the kernels
         measured = self._dump("ours.scp", lambda file: extractor(read_audio(file, self._rate)))
         # The peer's centroids have band edges rounded to bins, so only the tests compare those.

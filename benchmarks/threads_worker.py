@@ -35,7 +35,7 @@ def _lfmmi() -> tuple[Any, list[torch.Tensor]]:
 
 def _attention() -> tuple[Any, list[torch.Tensor]]:
     from espnet_ext.attention.network import build_model
-    from espnet_ext.features.log_mel import LogMelFeatures
+    from espnet_ext.features.kinds.log_mel import LogMelFeatures
     from espnet_ext.text.tokens import TokenConfig
 
     layout = read_yaml(ROOT / "egs2/TEMPLATE/fixmatch1/conf/train.yaml")

@@ -2,17 +2,17 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import yaml
-from typeguard import TypeCheckError, check_type
 
 from espnet_ext.errors import InputError, unknown_name
-from espnet_ext.files import read_text
+from espnet_ext.files import read_text, write_lines
 
 Built = TypeVar("Built")
+_BASE_KEY = "based_on"
 
 
 class _Loader(yaml.SafeLoader):
@@ -25,6 +25,57 @@ _Loader.add_implicit_resolver(
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """A file with `based_on: OTHER` is laid over that one.
+
+    In such a file, `key: null` removes a key. If it names another class, as in `encoder: blstm`,
+    it inherits nothing of that class's section, `encoder_conf`.
+    """
+    files = config_files(path)
+    settings = _own_settings(files.pop())
+    for file in reversed(files):
+        overlay = _own_settings(file)
+        for key, value in overlay.items():
+            if value != settings.get(key, value):
+                settings.pop(f"{key}_conf", None)
+        settings = _without_nulls(laid_over(settings, overlay))
+        del settings[_BASE_KEY]
+    return settings
+
+
+def config_files(path: Path) -> list[Path]:
+    """`path`, the file that it is based on, and so on. It may be one that is yet to be written."""
+    files = [path]
+    while files[-1].is_file() and (base := _own_settings(files[-1]).get(_BASE_KEY)):
+        base = (files[-1].resolve().parent / str(base)).resolve()
+        require(base.is_file(), f"{files[-1]} is based on {base}, which does not exist")
+        require(base not in files, f"{base} is based on itself")
+        files.append(base)
+    return files
+
+
+def laid_over(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
+    """Key by key, also inside a section such as `encoder_conf`."""
+    merged = dict(base)
+    for key, value in overlay.items():
+        are_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if are_sections else value
+    return merged
+
+
+def write_yaml(path: Path, settings: Mapping[str, Any], comments: Iterable[str] = ()) -> None:
+    text = yaml.safe_dump(dict(settings), sort_keys=False, allow_unicode=True)
+    write_lines(path, [*comments, *text.splitlines()])
+
+
+def _without_nulls(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_nulls(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if value is not None
+    }
+
+
+def _own_settings(path: Path) -> dict[str, Any]:
     try:
         settings = yaml.load(read_text(path), _Loader) or {}
     except yaml.YAMLError as error:
@@ -38,6 +89,8 @@ def build(
     cls: Callable[..., Built], settings: Mapping[str, Any], where: object, **fixed: Any
 ) -> Built:
     """Call `cls(**settings, **fixed)`, and blame a bad key or value on `where`."""
+    from typeguard import TypeCheckError, check_type  # a recipe's plan is made without it
+
     known = [name for name in inspect.signature(cls).parameters if name not in fixed]
     types = get_type_hints(cls.__init__)  # type: ignore[misc]
     for key, value in settings.items():

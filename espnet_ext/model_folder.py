@@ -6,6 +6,7 @@ from typing import Any
 
 from espnet_ext.attention.export import write_stock_config
 from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import files_under, read_json, replacing, write_json
 
 FORMAT_VERSION = 1
@@ -19,7 +20,7 @@ def export_model(method: str, corpus: str, search: Path, parts: list[Path], outp
         for file in _files_of(part):
             with replacing(output / file.name) as partial:
                 shutil.copyfile(file, partial)
-    if method == "attention" and "pretrained" not in read_json(output / "features.json"):
+    if method == "attention" and read_features(output).stock_frontend_weights():
         write_stock_config(output)
     options = chosen_options(search)
     manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import time
@@ -9,21 +10,29 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
+_IN_A_JOB = "ESPNET_EXT_STEP"  # in the environment, so that a process for each GPU inherits it
 _PROGRESS = re.compile(r"^progress: (\d+)/(\d+)$", re.MULTILINE)
 _NOTICE = re.compile(r"^(?:note|warning): .*$", re.MULTILINE)
 
 
-def report_progress(done: int, total: int) -> None:
-    print(f"progress: {done}/{total}", file=sys.stderr, flush=True)
+def write_to_log() -> None:
+    """From now on, report progress as lines that the recipe reads from this job's log."""
+    os.environ[_IN_A_JOB] = "1"
 
 
-def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
-    """Pass `items` through, reporting at most once a second."""
+def with_progress(items: Iterable[Item], total: int, done: int = 0) -> Iterator[Item]:
+    """Pass `items` through. Outside a job, a terminal shows a bar, and a file or pipe nothing."""
+    if _IN_A_JOB not in os.environ:
+        from tqdm import tqdm  # the k2 environment of the tests lacks it
+
+        yield from tqdm(items, total=total, initial=done, leave=False, delay=1, disable=None)
+        return
     reported = time.monotonic()
-    for done, item in enumerate(items, 1):
+    print(f"progress: {done}/{total}", file=sys.stderr, flush=True)
+    for count, item in enumerate(items, done + 1):
         yield item
         if time.monotonic() - reported > 1:
-            report_progress(done, total)
+            print(f"progress: {count}/{total}", file=sys.stderr, flush=True)
             reported = time.monotonic()
 
 

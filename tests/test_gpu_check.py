@@ -11,8 +11,8 @@ from packaging.requirements import Requirement
 
 from espnet_ext import gpu_check, nvidia_driver
 from espnet_ext.cli import doctor
-from espnet_ext.cli.step import check_gpu
 from espnet_ext.errors import InputError
+from espnet_ext.steps.set_up import check_gpu
 from tests.commands import ROOT
 
 K80, V100, A100 = ("Tesla K80", 3, 7), ("Tesla V100", 7, 0), ("A100", 8, 0)
@@ -126,7 +126,7 @@ def test_the_table_of_builds_holds_for_the_installed_torch():
 
 
 def test_the_step_passes_only_with_a_real_gpu():
-    result = CliRunner().invoke(check_gpu.command)
+    result = CliRunner().invoke(check_gpu.as_command())
     if torch.cuda.is_available():
         assert result.exit_code == 0 and nvidia_driver.read_driver().gpus
     else:

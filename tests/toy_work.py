@@ -13,7 +13,7 @@ METHODS = ("lfmmi", "fixmatch", "st")
 
 
 def step(*words):
-    steps.main(list(map(str, words)), standalone_mode=False)
+    steps.commands[words[0]].main(list(map(str, words[1:])), standalone_mode=False)
 
 
 def lay_out(work):
@@ -24,7 +24,7 @@ def lay_out(work):
         (work / f"{kind}.yaml").write_text(text)
     step("import-source", work / "kaldi", work / "manifests")
     withheld = ["--withheld", work / "withheld", "--labelled-share", 0.7]
-    step("split", work / "manifests", work / "split", "--with-unlabelled")
+    step("split", work / "manifests", work / "split", "--keep-unlabelled")
     step("prepare", work / "split", work / "data", *withheld)
     step("features", work / "lfmmi.features.yaml", work / "data", work / "fbank")
     step(
@@ -35,7 +35,7 @@ def lay_out(work):
         work / "split",
         work / "lang",
     )
-    step("log-mels", work / "features.yaml", work / "data", work / "dump")
+    step("features", work / "features.yaml", work / "data", work / "dump", "--default-kind=log_mel")
     step("tokens", work / "tokens.yaml", work / "data/train/text", work / "tokens")
     corpus = {
         "name": "toy",

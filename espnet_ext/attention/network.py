@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,8 @@ from espnet_ext.attention.parts import build_decoder, build_encoder
 from espnet_ext.attention.recognize import recognize
 from espnet_ext.config import build, require
 from espnet_ext.errors import InputError
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.log_mel import LogMelFeatures
-from espnet_ext.features.pretrained import PretrainedFeatures
+from espnet_ext.features.interface import Features
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import read_json, replacing, write_json
 from espnet_ext.nets.tuned_layers import PretrainedInput, TunedLayers
 from espnet_ext.search.beam import BeamOptions, Hypothesis
@@ -31,7 +30,6 @@ from espnet_ext.text.tokens import Tokenizer
 LAYOUT_KEYS = ("encoder", "encoder_conf", "decoder", "decoder_conf", "model_conf")
 MAX_PIECE_SECONDS = 30
 _UNUSED_PARTS = ("frontend", "normalize", "postencoder", "joint_network")
-Features = LogMelFeatures | PretrainedFeatures
 
 
 @dataclass
@@ -53,7 +51,7 @@ class AsrNetwork:
 
     @classmethod
     def load(cls, directory: Path, device: str = "cpu") -> "AsrNetwork":
-        features = read_features(LogMelFeatures, directory, device)
+        features = read_features(directory, device)
         network = cls.build(read_json(directory / LAYOUT_FILE), Tokenizer.load(directory), features)
         try:
             network.take_weights(torch.load(directory / WEIGHTS_FILE, "cpu", weights_only=True))
@@ -73,7 +71,7 @@ class AsrNetwork:
 
     def save(self, directory: Path) -> None:
         self.tokenizer.save(directory)
-        write_json(directory / "features.json", asdict(self.features))
+        self.features.write(directory)
         stock = {
             "frontend_conf": self.features.frontend_conf(),
             "model_conf": self.layout["model_conf"],
@@ -81,9 +79,7 @@ class AsrNetwork:
         for kind in ("encoder", "decoder"):
             stock[kind], stock[f"{kind}_conf"] = getattr(self.model, kind).stock
         write_json(directory / LAYOUT_FILE, self.layout | {"stock": stock})
-        weights = dict(self.model.state_dict())
-        if isinstance(self.features, LogMelFeatures):
-            weights["frontend.logmel.melmat"] = self.features.filters  # for stock ESPnet
+        weights = dict(self.model.state_dict()) | self.features.stock_frontend_weights()
         with replacing(directory / WEIGHTS_FILE) as partial, open(partial, "wb") as file:
             torch.save(weights, file)
 
@@ -114,7 +110,7 @@ def build_model(
     specaug: Any = None,
 ) -> Any:
     size = len(tokenizer.tokens)
-    encoder = build_encoder(layout["encoder"], layout["encoder_conf"], features.num_bins)
+    encoder = build_encoder(layout["encoder"], layout["encoder_conf"], features.size)
     parts = {
         "vocab_size": size,
         "token_list": tokenizer.tokens,
@@ -138,9 +134,9 @@ def build_model(
 
 
 def _preencoder(features: Features) -> PretrainedInput | None:
-    if isinstance(features, LogMelFeatures):
+    if features.is_spectrum:
         return None
-    tuned = features.tuned_layers
+    tuned = features.layers_to_tune()
     return PretrainedInput(
         features.size, build(TunedLayers, tuned, "tuned_layers") if tuned else None
     )

@@ -38,6 +38,7 @@ _COMMANDS = {
     "python": "Run Python with our classes registered in stock ESPnet.",
     "doctor": "Check versions, devices and engines.",
     "install-k2": "Install the build of k2 that fits the installed torch.",
+    "run-recipe": "Plan and run a recipe's steps. A recipe's run.sh calls this.",
     "step": "Run one step of a recipe.",
 }
 

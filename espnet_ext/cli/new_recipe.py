@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from espnet_ext.cli.options import PATH
-from espnet_ext.recipe.shipped import copy_recipe, recipe_names
+from espnet_ext.recipes.shipped import copy_recipe, recipe_names
 
 
 @click.command(epilog=f"Recipes: {', '.join(recipe_names())}")

@@ -15,7 +15,9 @@ from espnet_ext.files import file_digest
 _LEAST_OVERLAP_SECONDS = 0.5  # neighbouring segments often share a little of their pause
 _LENGTH_TOLERANCE_SECONDS = 0.005
 _RATE, _SKETCH_SIZE, _SKETCH_ROWS = 4000, 256, 256  # the first 16 s, in the band that codecs keep
-_SIGNS = np.random.default_rng(0).choice(np.float32([-1, 1]), (_SKETCH_ROWS, _SKETCH_SIZE))
+_SIGNS = np.random.default_rng(0).choice(
+    np.array([-1, 1], np.float32), (_SKETCH_ROWS, _SKETCH_SIZE)
+)
 _LEAST_CORRELATION = 0.9
 
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from espnet_ext.config import require
 from espnet_ext.data.audio import OVERSHOOT_SECONDS, open_audio, require_within
-from espnet_ext.data.utterance import Fault, Source, Utterance, is_test
+from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Fault, Source, Utterance, is_test
 from espnet_ext.errors import InputError
 from espnet_ext.progress import with_progress
 
 MIN_SECONDS = 0.1
-MAX_TRAINING_SECONDS = 120.0  # a numerator's memory grows with the square of the length
 _AT_ONCE = 256
 
 

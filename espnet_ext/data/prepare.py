@@ -113,12 +113,14 @@ def _perturbed(cuts: Iterable[DataCut], wanted: Preparation) -> Iterator[DataCut
 
 
 def _audio_only(cuts: Iterable[DataCut], withheld: Path) -> Iterator[DataCut]:
-    """Any field of a supervision could hold the transcript, so none is kept."""
+    """Any field of a supervision could hold the transcript, so only the pitch factor is kept."""
     texts = TableOnDisk()
     for cut in cuts:
         if (text := cut.supervisions[0].text) is not None:
             texts[cut.id] = " ".join(split_words(text))
         label = SupervisionSegment(cut.id, cut.recording.id, 0.0, cut.duration, cut.channel)
+        if pitch := (cut.supervisions[0].custom or {}).get("pitch_factor"):
+            label.custom = {"pitch_factor": pitch}
         yield fastcopy(cut, supervisions=[label], custom=None)
     texts.write(withheld)
 

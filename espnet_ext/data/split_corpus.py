@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from espnet_ext.config import require
-from espnet_ext.data.checks import MAX_TRAINING_SECONDS, checked
+from espnet_ext.data.checks import checked
 from espnet_ext.data.leaks import LeakLog, count_heard, count_repeated
 from espnet_ext.data.manifests import read_manifests
 from espnet_ext.data.parts import held_out_sets_in, write_utterances
 from espnet_ext.data.splits import hold_out, without_copies_of
 from espnet_ext.data.tables import read_table, write_table
-from espnet_ext.data.utterance import Source, Utterance, is_test
+from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Source, Utterance, is_test
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import note, warn
 from espnet_ext.text.cleaner import Cleaner
@@ -95,13 +95,12 @@ def _usable_parts(manifests: Path, wanted: Splitting) -> Parts:
 def _clean(parts: Parts, cleaning: Cleaning) -> Cleaner:
     """Put the transcripts in their final form, and say what that took out of them."""
     transcribed = [each for own in parts.values() for each in own if each.text is not None]
-    written = [" ".join(split_words(each.text or "")) for each in transcribed]
+    sentences = [split_words(each.text or "") for each in transcribed]
+    reserved = Counter(word for words in sentences for word in words if word in RESERVED_WORDS)
+    written = [" ".join(word for word in words if word not in reserved) for words in sentences]
     cleaner = cleaning.cleaner_for(written)
-    reserved: Counter[str] = Counter()
     for each, text in zip(transcribed, written, strict=True):
-        words = (cleaner(text) if cleaning.normalize else text).split()
-        reserved.update(word for word in words if word in RESERVED_WORDS)
-        each.text = " ".join(word for word in words if word not in RESERVED_WORDS)
+        each.text = cleaner(text) if cleaning.normalize else text
     if reserved:
         warn(f"these are symbols of Kaldi's graphs and no words, so they go: {_listed(reserved)}")
     if cleaning.normalize and (removed := what_is_removed(written, cleaner)):

@@ -19,6 +19,8 @@ _PART_ALIASES = {"training": "train", "unlabeled": "unlabelled"} | dict.fromkeys
     ("development", "val", "valid", "validation"), "dev"
 )
 
+MAX_TRAINING_SECONDS = 120.0  # a numerator's memory grows with the square of the length
+
 
 @dataclass(slots=True)
 class Utterance:

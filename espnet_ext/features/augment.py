@@ -15,11 +15,12 @@ class SpectralAugment(AbsSpecAug):
 
     Args:
         freq_masks, freq_width: how many masks, and the most bins that one covers.
-        time_masks_per_second, time_width: masks for each 100 frames, and the most frames in one.
+        time_masks_per_second, time_width: how many masks, and the most frames that one covers.
         warp: the range of VTLP factors. Above 1 raises the formants, towards a child's.
         tempo: the range of factors on the speaking rate. Frames are dropped or repeated.
         num_bins: the height of one feature map, if the input holds several side by side.
         sample_rate: needed to turn a warp in Hz into one in mel bins.
+        frames_per_second: of the features.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class SpectralAugment(AbsSpecAug):
         tempo: list[float] | None = None,
         num_bins: int | None = None,
         sample_rate: int = 16000,
+        frames_per_second: float = 100,
     ) -> None:
         super().__init__()
         sizes = (freq_masks, freq_width, time_masks_per_second, time_width)
@@ -45,7 +47,8 @@ class SpectralAugment(AbsSpecAug):
             "tempo must be [low, high], between 0.5 and 2",
         )
         self.freq_masks, self.freq_width = freq_masks, freq_width
-        self.time_masks_per_frame, self.time_width = time_masks_per_second / 100, time_width
+        self.time_masks_per_frame = time_masks_per_second / frames_per_second
+        self.time_width = time_width
         self.warp, self.tempo, self.num_bins, self.sample_rate = warp, tempo, num_bins, sample_rate
 
     def forward(self, speech: Tensor, lengths: Tensor, views: int = 1) -> tuple[Tensor, Tensor]:

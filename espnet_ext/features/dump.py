@@ -1,9 +1,7 @@
 """Features of a prepared corpus, as the Kaldi archives that ESPnet loads."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from lhotse.cut.data import DataCut
@@ -14,18 +12,16 @@ from espnet_ext.data.parts import parts_in
 from espnet_ext.data.shards import WHOLE, Shard
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.data.utterance import is_test
+from espnet_ext.features.interface import FEATURES_FILE, Features
 from espnet_ext.files import file_digest, read_json, write_json, write_lines
 from espnet_ext.progress import with_progress
 
 
 def dump_features(
-    data: Path, output: Path, extractor: Any, shard: Shard = WHOLE, tests: bool = True
+    data: Path, output: Path, extractor: Features, shard: Shard = WHOLE, tests: bool = True
 ) -> None:
-    """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded.
-
-    `extractor` is `SpectralFeatures`, `LogMelFeatures` or `PretrainedFeatures`.
-    """
-    write_json(output / "features.json", asdict(extractor))
+    """Write feats.scp, speech_shape and utt2spk for each part that is trained on or decoded."""
+    extractor.write(output)
     for part in parts_in(data):
         # train_sp stands for train.
         if part.name == "train" or (is_test(part.name) and not tests):
@@ -40,7 +36,7 @@ def dump_features(
 
 def join_dumps(shards: Sequence[Path], output: Path) -> None:
     """The archives stay where they are. Their digests show later steps when they change."""
-    write_json(output / "features.json", read_json(shards[0] / "features.json"))
+    write_json(output / FEATURES_FILE, read_json(shards[0] / FEATURES_FILE))
     for part in (path.name for path in parts_in(shards[0])):
         for name in ("feats.scp", "speech_shape", "utt2spk"):
             rows = (row for shard in shards for row in read_table(shard / part / name).items())
@@ -50,8 +46,7 @@ def join_dumps(shards: Sequence[Path], output: Path) -> None:
         )
 
 
-def _features(cuts: Iterable[DataCut], extractor: Any) -> Iterator[tuple[str, np.ndarray]]:
+def _features(cuts: Iterable[DataCut], extractor: Features) -> Iterator[tuple[str, np.ndarray]]:
     for cut in cuts:
-        custom = cut.supervisions[0].custom or {}
-        pitch = [custom["pitch_factor"]] if "pitch_factor" in custom else []
-        yield cut.id, extractor(cut_audio(cut, extractor.sample_rate), *pitch)
+        pitch_factor = (cut.supervisions[0].custom or {}).get("pitch_factor", 1.0)
+        yield cut.id, extractor(cut_audio(cut, extractor.sample_rate), pitch_factor)

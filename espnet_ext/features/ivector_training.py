@@ -13,8 +13,8 @@ from espnet_ext.data.archives import read_archive, write_archive
 from espnet_ext.data.parts import parts_in
 from espnet_ext.data.tables import read_table
 from espnet_ext.features.ivector import IvectorExtractor, Statistics, splice, stack
+from espnet_ext.features.registry import read_features
 from espnet_ext.features.ubm import train_gmm
-from espnet_ext.files import read_json
 from espnet_ext.progress import with_progress
 
 _TRAINING_GROUP = 2  # utterances; more would let the network learn the training speakers
@@ -43,7 +43,7 @@ def train_extractor(dumps: Sequence[Path], config: IvectorConfig) -> IvectorExtr
     random = np.random.default_rng(0)
     everything = [group for dump in dumps for group in _groups(dump / "train_sp", _TRAINING_GROUP)]
     groups = [everything[i] for i in random.permutation(len(everything))[: config.max_groups]]
-    bins = read_json(dumps[0] / "features.json")["num_bins"]
+    bins = read_features(dumps[0]).num_bins
     frames = _sample_frames(groups, bins, config.max_frames, random)
     require(len(frames) >= 10 * config.gaussians, "too little speech for so many gaussians")
     centre = frames.mean(0)

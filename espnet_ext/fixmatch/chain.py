@@ -1,7 +1,7 @@
 """The speech chain: a frozen TTS says an utterance again, from its transcript and its x-vector."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ from torch import Tensor
 
 from espnet_ext.attention.batches import by_length, padded
 from espnet_ext.config import require
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.interface import Features
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import read_json, write_json
 from espnet_ext.fixmatch.xvector import XvectorNetwork
 from espnet_ext.nets.tacotron import BatchedTacotron2
@@ -38,20 +39,20 @@ class SpeechChain:
     tts: BatchedTacotron2
     xvectors: XvectorNetwork
     tokenizer: Tokenizer
-    features: LogMelFeatures
+    features: Features
 
     @classmethod
     def load(cls, directory: Path, device: torch.device | str = "cpu") -> "SpeechChain":
         tts = BatchedTacotron2(**read_json(directory / _LAYOUT))
         load_weights(tts, directory / _WEIGHTS, directory / _LAYOUT)
-        xvectors, features = XvectorNetwork.load(directory), LogMelFeatures.load(directory)
+        xvectors, features = XvectorNetwork.load(directory), read_features(directory)
         return cls(tts.eval().to(device), xvectors.to(device), Tokenizer.load(directory), features)
 
     def save(self, directory: Path, layout: dict[str, Any]) -> None:
         self.xvectors.save(directory)
         self.tokenizer.save(directory)
         save_weights(self.tts, directory / _WEIGHTS)
-        write_json(directory / "features.json", asdict(self.features))
+        self.features.write(directory)
         write_json(directory / _LAYOUT, layout)
 
     def require_features(self, features: object, whose: object) -> None:

@@ -7,7 +7,8 @@ from espnet_ext.config import build, require
 from espnet_ext.features.augment import SpectralAugment
 from espnet_ext.search.beam import BeamOptions
 
-_NARROW_MASKS = {"freq_masks": 1, "freq_width": 5, "time_masks_per_second": 0.25, "time_width": 10}
+_NARROW_MASKS = {"freq_masks": 1, "freq_width": 5, "time_width": 10}
+_FRAMES_FOR_EACH_NARROW_MASK = 400
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,10 @@ class FixMatchConfig:
         self.narrow_masks()
         self.beam_options()
 
-    def narrow_masks(self) -> SpectralAugment:
-        return build(SpectralAugment, _NARROW_MASKS | self.weak_specaug, "weak_specaug")
+    def narrow_masks(self, frames_per_second: float = 100) -> SpectralAugment:
+        rate = {"time_masks_per_second": frames_per_second / _FRAMES_FOR_EACH_NARROW_MASK}
+        settings = _NARROW_MASKS | rate | self.weak_specaug
+        return build(SpectralAugment, settings, "weak_specaug", frames_per_second=frames_per_second)
 
     def beam_options(self) -> BeamOptions:
         return build(BeamOptions, {"ctc_weight": 0.5} | self.search, "search")

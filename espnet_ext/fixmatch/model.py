@@ -32,9 +32,9 @@ class FixMatchModel(AsrModel):
 
     confidence: Tensor
 
-    def __init__(self, config: FixMatchConfig, **parts: Any) -> None:
+    def __init__(self, config: FixMatchConfig, frames_per_second: float, **parts: Any) -> None:
         super().__init__(**parts)
-        self.config, self.narrow_masks = config, config.narrow_masks()
+        self.config, self.narrow_masks = config, config.narrow_masks(frames_per_second)
         self.register_buffer("confidence", torch.tensor(config.threshold, dtype=torch.float32))
         self.teacher: ESPnetASRModel | None = None
         self._parts = parts

@@ -10,6 +10,7 @@ from espnet_ext.attention.batches import padded, unpadded
 from espnet_ext.attention.recognize import recognize
 from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.fixmatch.model import FixMatchModel
+from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.text.tokens import Tokenizer
 from espnet_ext.training.streams import Batch
 
@@ -22,8 +23,10 @@ class DynamicPrefixes:
     Nothing is remembered, so a resumed run sees the same prefixes as an unbroken one.
     """
 
-    def __init__(self, tokenizer: Tokenizer, chain: SpeechChain | None) -> None:
-        self.tokenizer, self.chain = tokenizer, chain
+    def __init__(
+        self, tokenizer: Tokenizer, chain: SpeechChain | None, lm: WordFusion | None = None
+    ) -> None:
+        self.tokenizer, self.chain, self.lm = tokenizer, chain, lm
 
     def follow(self, model: FixMatchModel) -> None:
         """ESPnet builds the data streams without the model, so the trainer gives it later."""
@@ -52,5 +55,5 @@ class DynamicPrefixes:
 
     def _decode(self, speech: Sequence[Tensor]) -> list[list[int]]:
         with self.model.labeller() as labeller:
-            found = recognize(labeller, speech, self.model.config.beam_options())
+            found = recognize(labeller, speech, self.model.config.beam_options(), self.lm)
         return [hypotheses[0].tokens for hypotheses in found]

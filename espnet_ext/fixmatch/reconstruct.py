@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from espnet_ext.attention.batches import in_windows
 from espnet_ext.data.archives import read_archive, write_archive
 from espnet_ext.data.tables import read_table, write_table
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.fixmatch.chain import Reconstruction, SpeechChain
 from espnet_ext.progress import note, warn, with_progress
 
@@ -21,7 +21,7 @@ _ALARMING_SHARE = 0.5
 
 def reconstruct_part(chain: SpeechChain, part: Path, text: Path, output: Path) -> None:
     """Write feats.scp, `rejected` and pictures. A rejected utterance keeps its own features."""
-    chain.require_features(LogMelFeatures.load(part.parent), part)
+    chain.require_features(read_features(part.parent), part)
     features, texts = read_archive(part / "feats.scp"), read_table(text)
     faults: dict[str, str] = {}
     drawn: Counter[str] = Counter()

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
 from espnet_ext.data.tables import read_table
-from espnet_ext.files import read_json, read_text
+from espnet_ext.features.interface import Features
+from espnet_ext.features.registry import read_features
+from espnet_ext.files import read_text
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.units import Units
+from espnet_ext.training.tables import JoinedTables, Table
 
 _INDEXES = {"speech": "feats.scp", "numerator": "numerators.scp", "ivector": "ivectors.scp"}
 
@@ -37,8 +39,8 @@ class TrainingCorpus:
         has_more = part == "train_sp" and Path(self.lang, "unlabelled").exists()
         return [part, "unlabelled"] if has_more else [part]
 
-    def features(self) -> dict[str, Any]:
-        return read_json(Path(self.dump) / "features.json")
+    def features(self) -> Features:
+        return read_features(Path(self.dump))
 
     def ivector_size(self) -> int:
         if not self.ivectors:
@@ -52,21 +54,19 @@ class TrainingCorpus:
         return Graph.from_text(read_text(Path(self.lang) / "den.fst.txt"))
 
 
-def merge_tables(
-    corpora: Sequence[TrainingCorpus], part: str
-) -> tuple[dict[str, tuple[str, dict[str, str]]], dict[str, str]]:
-    """Return each input's type and rows, and the shapes of the speech."""
-    merged: dict[str, dict[str, str]] = {}
+def joined_tables(corpora: Sequence[TrainingCorpus], part: str) -> JoinedTables:
+    """Of the utterances that have a numerator graph."""
+    joined = JoinedTables()
     for index, corpus in enumerate(corpora):
         for own in corpus.parts(part):
             folders = corpus.folders(own)
-            tables = {name: read_table(path / _INDEXES[name]) for name, path in folders.items()}
-            tables["shape"] = read_table(folders["speech"] / "speech_shape")
-            tables["corpus"] = dict.fromkeys(tables["numerator"], str(index))
-            prefix = corpus.name if own == part else f"{corpus.name}/{own}"  # ids may repeat
-            for name, table in tables.items():
-                rows = {f"{prefix}/{key}": table[key] for key in tables["numerator"]}
-                merged.setdefault(name, {}).update(rows)
-    shapes = merged.pop("shape")
-    kinds = {name: "text_int" if name == "corpus" else "kaldi_ark" for name in merged}
-    return {name: (kinds[name], rows) for name, rows in merged.items()}, shapes
+            tables: dict[str, Table] = {
+                name: ("kaldi_ark", read_table(folder / _INDEXES[name]))
+                for name, folder in folders.items()
+            }
+            _, keys = tables["numerator"]
+            tables["corpus"] = "text_int", dict.fromkeys(keys, index)
+            shapes = read_table(folders["speech"] / "speech_shape")
+            prefix = f"{corpus.name}/" if own == part else f"{corpus.name}/{own}/"
+            joined.add(prefix, tables, {key: shapes[key] for key in keys})
+    return joined

@@ -13,7 +13,7 @@ from espnet_ext.data.parts import test_sets_in
 from espnet_ext.data.tables import read_transcripts, write_table
 from espnet_ext.files import write_json
 from espnet_ext.lfmmi.network import AcousticNetwork, Input
-from espnet_ext.lfmmi.rescoring import Rescorer, best_words
+from espnet_ext.lfmmi.rescoring import ChainDecoder, best_words
 from espnet_ext.lfmmi.search import SearchOptions
 from espnet_ext.progress import note, with_progress
 from espnet_ext.scoring.tuning import DevSample, Metric, Rates, write_choice
@@ -63,7 +63,7 @@ class CorpusScorer:
         return read_archive(self.dump / part / "feats.scp")
 
     def decode(
-        self, part: str, keys: Sequence[str], search: Rescorer, options: SearchOptions
+        self, part: str, keys: Sequence[str], search: ChainDecoder, options: SearchOptions
     ) -> Iterator[tuple[np.ndarray, list[str]]]:
         """The scores and the words of each."""
         scored = self.network.with_scores(self._inputs(part, keys), self.corpus)
@@ -73,7 +73,7 @@ class CorpusScorer:
 
 def decode_corpus(
     scorer: CorpusScorer,
-    search: Rescorer,
+    search: ChainDecoder,
     data: Path,
     config: DecodeConfig,
     metric: Metric,
@@ -95,7 +95,7 @@ def decode_corpus(
 
 
 def _try_on_dev(
-    scorer: CorpusScorer, search: Rescorer, dev: DevSample, config: DecodeConfig, metric: Metric
+    scorer: CorpusScorer, search: ChainDecoder, dev: DevSample, config: DecodeConfig, metric: Metric
 ) -> dict[SearchOptions, Rates]:
     """Rescoring is slow, so it is tried only with the word penalty of the best plain search."""
     scores, candidates = list(scorer("dev", dev.keys)), config.candidates()

@@ -12,8 +12,7 @@ from espnet_ext.data.archives import write_archive
 from espnet_ext.data.parts import original_id
 from espnet_ext.data.tables import read_table, read_transcripts
 from espnet_ext.errors import InputError, examples
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import write_lines
 from espnet_ext.lfmmi.frame_rate import subsampling
 from espnet_ext.lfmmi.graph import Graph
@@ -132,7 +131,7 @@ def _numerators(
     compiler: GraphCompiler, transcripts: dict[str, list[str]], dump: Path
 ) -> Iterator[tuple[str, np.ndarray]]:
     shapes = read_table(dump / "speech_shape")
-    step = subsampling(read_features(SpectralFeatures, dump.parent))
+    step = subsampling(read_features(dump.parent))
     compile_once = lru_cache(maxsize=64)(compiler.numerator)  # perturbed copies are neighbours
     too_short = []
     for key, words in with_progress(transcripts.items(), len(transcripts)):

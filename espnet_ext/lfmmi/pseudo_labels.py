@@ -8,19 +8,18 @@ from statistics import fmean
 from espnet_ext.config import require
 from espnet_ext.data.parts import original_id
 from espnet_ext.data.tables import read_table, write_table
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.lfmmi.align import Aligner
 from espnet_ext.lfmmi.decode import CorpusScorer
 from espnet_ext.lfmmi.frame_rate import frame_seconds
-from espnet_ext.lfmmi.rescoring import Rescorer
+from espnet_ext.lfmmi.rescoring import ChainDecoder
 from espnet_ext.lfmmi.search import SearchOptions
 from espnet_ext.progress import note
 
 
 def write_pseudo_labels(
     scorer: CorpusScorer,
-    search: Rescorer,
+    search: ChainDecoder,
     graph: Path,
     options: SearchOptions,
     share: float,
@@ -34,7 +33,7 @@ def write_pseudo_labels(
     for key in sorted(read_table(scorer.dump / "unlabelled/speech_shape")):
         copies[original_id(key)].append(key)
     keys = [own[0] for own in copies.values()]
-    seconds = frame_seconds(read_features(SpectralFeatures, scorer.dump))
+    seconds = frame_seconds(read_features(scorer.dump))
     aligner, texts, confidences = Aligner.of(graph, seconds), {}, {}
     for key, found in zip(keys, scorer.decode("unlabelled", keys, search, options), strict=True):
         if spans := aligner.times_of_decoded(*found):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from espnet_ext.features.pretrained import MAX_PIECE_FRAMES, PretrainedFeatures
+from espnet_ext.features.kinds.encoder import MAX_PIECE_FRAMES, EncoderFeatures
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 
 
@@ -22,8 +22,8 @@ def best_words(pieces: list[Candidates], weight: float) -> list[str]:
     return [w for x in pieces for w in x.words[int((x.costs - weight * x.log_probs).argmin())]]
 
 
-class Rescorer:
-    """With a `rescore_weight` of 0 it is just `decoder`, and needs no `folder` of Whisper's."""
+class ChainDecoder:
+    """The graph search, followed by rescoring if there is a `folder` with Whisper's decoder."""
 
     def __init__(self, decoder: WordDecoder, folder: Path | None, device: str = "cpu") -> None:
         self.decoder, self.has_judge = decoder, folder is not None
@@ -42,7 +42,7 @@ class Rescorer:
     ) -> list[Candidates]:
         """A short list covers only a sentence or two, so a long utterance is cut at pauses."""
         found, start = [], 0
-        for piece in PretrainedFeatures.pieces(torch.tensor(frames), MAX_PIECE_FRAMES):
+        for piece in EncoderFeatures.pieces(torch.tensor(frames), MAX_PIECE_FRAMES):
             words, costs = self.decoder.nbest(scores[start : start + len(piece)], options)
             log_probs = self._judge(piece, words) if len(words) > 1 else np.zeros(1)
             found.append(Candidates(words, costs, log_probs))

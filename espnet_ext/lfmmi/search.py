@@ -22,7 +22,7 @@ _MAX_NBEST = 200  # their tree goes through the decoder at once
 class SearchOptions:
     """A path's cost is its graph cost - acoustic score / lm_weight + word_penalty for each word.
 
-    A `Rescorer` subtracts `rescore_weight` times Whisper's log-probability from the `nbest` lowest.
+    Rescoring subtracts `rescore_weight` times Whisper's log-probability from the `nbest` lowest.
     """
 
     lm_weight: float = 1.0

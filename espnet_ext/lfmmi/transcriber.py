@@ -10,12 +10,11 @@ import numpy as np
 from espnet_ext.config import build
 from espnet_ext.data.time_marks import Span
 from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.lfmmi.align import Aligner, Alignment
 from espnet_ext.lfmmi.frame_rate import frame_seconds
 from espnet_ext.lfmmi.network import AcousticNetwork
-from espnet_ext.lfmmi.rescoring import Rescorer
+from espnet_ext.lfmmi.rescoring import ChainDecoder
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 
 
@@ -24,7 +23,7 @@ class LfmmiTranscriber:
         self, folder: Path, manifest: dict[str, Any], engine: str, lexicon: Path | None, device: str
     ) -> None:
         self._folder, self._corpus, self._extra_lexicon = folder, manifest["corpus"], lexicon
-        self._features = read_features(SpectralFeatures, folder, device)
+        self._features = read_features(folder, device)
         self._network = AcousticNetwork.load(folder).to(device)
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
@@ -45,9 +44,9 @@ class LfmmiTranscriber:
         return self._aligner(next(self._scored([samples]))[1], text)
 
     @cached_property
-    def _decoder(self) -> Rescorer:
+    def _decoder(self) -> ChainDecoder:
         whisper = self._folder if self._search.rescore_weight else None
-        return Rescorer(self._graph, whisper, self._device)
+        return ChainDecoder(self._graph, whisper, self._device)
 
     @cached_property
     def _aligner(self) -> Aligner:

@@ -1,68 +1,55 @@
 """Starting an acoustic network from the layers of a trained one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from espnet_ext.config import require
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import read_json
 from espnet_ext.lfmmi.corpus import TrainingCorpus
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.units import Units
 from espnet_ext.progress import note
-from espnet_ext.training.pretrained import Pretrained
-from espnet_ext.training.transfer import copy_weights
+from espnet_ext.training.source_model import SourceModel
+from espnet_ext.training.transfer import Transfer, copy_weights
 
 HEAD_UNITS_FILE = "head_units.json"  # the units of each head, by corpus
+TRANSFER_DEFAULTS = {"lr_factor": 0.25, "keep_head": False}  # as in the paper
 
 
-@dataclass(frozen=True)
-class Transfer:
-    """Copies the shared layers, which then learn at `lr_factor` of the rate.
+def copy_layers(
+    transfer: Transfer, source: Path, network: AcousticNetwork, corpora: Sequence[TrainingCorpus]
+) -> list[str]:
+    """Copy from a network's or a model's folder, and return the names of the copied weights.
 
-    `keep_head` also copies the target's head, where the source has one for a corpus of that name.
-    Its output rows go by unit, and those of a unit that it lacks start at 0.
+    With `keep_head`, a corpus gets the source's head for a corpus of that name, if there is one.
+    Its output rows go by unit, and those of a unit that the source lacks start at 0.
     """
-
-    lr_factor: float = 0.25
-    keep_head: bool = False
-
-    def __post_init__(self) -> None:
-        require(self.lr_factor >= 0, "lr_factor cannot be negative")
-
-    def __call__(
-        self, source: Path, network: AcousticNetwork, corpora: Sequence[TrainingCorpus]
-    ) -> list[nn.Parameter]:
-        """Copy from the network or model folder `source`, and return the copied parameters."""
-        trained_on = read_json(source / "features.json")
-        require(
-            trained_on == corpora[0].features(),
-            f"{source} needs other features, those of its features.json",
-        )
-        trained = AcousticNetwork.load(source)
-        theirs, ours = trained.layout["encoder_conf"], network.layout["encoder_conf"]
-        keys = sorted((theirs.keys() | ours.keys()) - {"dropout", "input_dropout"})
-        different = {key: theirs.get(key) for key in keys if theirs.get(key) != ours.get(key)}
-        require(not different, f"{source} has another encoder_conf: {different}")
-        weights, parts = trained.encoder.state_dict(prefix="encoder."), ["encoder"]
-        if trained.preencoder:
-            parts.append("preencoder")
-            weights |= trained.preencoder.state_dict(prefix="preencoder.")
-        for index, corpus in enumerate(corpora):
-            if self.keep_head and corpus.name in trained.corpora:
-                require(
-                    trained.layout["head_conf"] == network.layout["head_conf"],
-                    f"{source} has another head_conf: {trained.layout['head_conf']}. "
-                    "Use the same, or set keep_head to false in transfer_conf",
-                )
-                parts.append(f"heads.{index}")
-                head = trained.head(corpus.name).state_dict(prefix=f"heads.{index}.")
-                weights |= _with_rows_for(corpus.units(), head, _units_of(source, corpus.name))
-        copy_weights(Pretrained(source, weights, {}), network, parts, {})
-        return [each for part in parts for each in network.get_submodule(part).parameters()]
+    transfer.require_same_features(source, read_features(source), corpora[0].features())
+    trained = AcousticNetwork.load(source)
+    theirs, ours = trained.layout["encoder_conf"], network.layout["encoder_conf"]
+    keys = sorted((theirs.keys() | ours.keys()) - {"dropout", "input_dropout"})
+    different = {key: theirs.get(key) for key in keys if theirs.get(key) != ours.get(key)}
+    require(not different, f"{source} has another encoder_conf: {different}")
+    weights, parts = trained.encoder.state_dict(prefix="encoder."), ["encoder"]
+    if trained.preencoder:
+        parts.append("preencoder")
+        weights |= trained.preencoder.state_dict(prefix="preencoder.")
+    parts = list(transfer.parts) or parts
+    for index, corpus in enumerate(corpora):
+        if transfer.keep_head and corpus.name in trained.corpora:
+            require(
+                trained.layout["head_conf"] == network.layout["head_conf"],
+                f"{source} has another head_conf: {trained.layout['head_conf']}. "
+                "Use the same, or set keep_head to false in transfer_conf",
+            )
+            parts.append(f"heads.{index}")
+            head = trained.head(corpus.name).state_dict(prefix=f"heads.{index}.")
+            weights |= _with_rows_for(corpus.units(), head, _units_of(source, corpus.name))
+    return copy_weights(SourceModel(source, weights, {}), network, parts, {})
 
 
 def _units_of(source: Path, corpus: str) -> Units:

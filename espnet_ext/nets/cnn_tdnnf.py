@@ -7,7 +7,7 @@ from espnet2.asr.encoder.abs_encoder import AbsEncoder
 from torch import Tensor, nn
 
 from espnet_ext.config import require
-from espnet_ext.features.pretrained import evened_out
+from espnet_ext.features.kinds.encoder import evened_out
 from espnet_ext.nets import SUBSAMPLING
 from espnet_ext.nets.dropout import dropout
 from espnet_ext.nets.packing import Packing, take

@@ -6,33 +6,53 @@ oneDNN when it is allowed bfloat16, and without Intel's AMX that still computes 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_CPU = torch.cpu.get_capabilities()
-HAS_WIDER_KERNELS = _CPU.get("avx512_bf16", False) and not _CPU.get("amx_bf16", False)
 _ROW_STEP = 128  # oneDNN compiles a kernel for each shape, so it must see few
 _LEAST_WORK = 1 << 22  # multiplications
+_MATMUL = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+
+
+@cache
+def has_wider_kernels() -> bool:
+    cpu = torch.cpu.get_capabilities()
+    is_faster = cpu.get("avx512_bf16", False) and not cpu.get("amx_bf16", False)
+    return is_faster and onednn_keeps_float32()
+
+
+def onednn_keeps_float32() -> bool:
+    """Nothing promises it, so try: bfloat16 would round these numbers to 1."""
+    fine = torch.full((_ROW_STEP, 256), 1 + 2**-16, dtype=torch.float32, device="cpu")
+    identity = torch.eye(256, dtype=torch.float32, device="cpu")
+    with _allowing_bfloat16(True), torch.autocast("cpu", enabled=False):
+        return torch.equal(fine @ identity, fine) and torch.equal(identity @ fine.T, fine.T)
 
 
 @contextmanager
 def wide_products(enabled: bool = True) -> Iterator[None]:
     """For products whose shapes recur."""
-    settings = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
-    before = settings.fp32_precision
-    settings.fp32_precision = "bf16" if enabled and HAS_WIDER_KERNELS else before
+    with _allowing_bfloat16(enabled and has_wider_kernels()):
+        yield
+
+
+@contextmanager
+def _allowing_bfloat16(allowed: bool) -> Iterator[None]:
+    before = _MATMUL.fp32_precision
+    _MATMUL.fp32_precision = "bf16" if allowed else before
     try:
         yield
     finally:
-        settings.fp32_precision = before
+        _MATMUL.fp32_precision = before
 
 
 def gains_from_width(rows: Tensor, outputs: int) -> bool:
     return (
-        HAS_WIDER_KERNELS
+        has_wider_kernels()
         and rows.numel() * outputs >= _LEAST_WORK
         and rows.is_cpu
         and rows.dtype == torch.float32

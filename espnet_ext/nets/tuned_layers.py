@@ -7,8 +7,8 @@ from espnet2.asr.preencoder.abs_preencoder import AbsPreEncoder
 from torch import Tensor, nn
 from torch.nn import functional
 
+from espnet_ext.features.kinds.encoder import NORM_EPS, evened_out
 from espnet_ext.features.precision import mixed_precision
-from espnet_ext.features.pretrained import NORM_EPS, evened_out
 from espnet_ext.nets.packing import Packing
 
 

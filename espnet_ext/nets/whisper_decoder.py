@@ -26,7 +26,7 @@ LAYOUT_FILE, WEIGHTS_FILE, TOKENS_FILE = "rescorer.json", "rescorer.safetensors"
 _SENTENCE_ENDS = ".?!。"
 
 
-def cut_decoder(source: Path, language: str, output: Path) -> None:
+def extract_decoder(source: Path, language: str, output: Path) -> None:
     """Write all that `TranscriptJudge` needs of the Whisper in `source`."""
     model, processor = read_whisper(source, torch.float16)  # as its weights were published
     settings, tokenizer = model.generation_config, processor.tokenizer

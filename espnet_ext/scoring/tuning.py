@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from espnet_ext.data.tables import read_transcripts, sample_keys
 from espnet_ext.files import write_json
@@ -16,10 +16,12 @@ SEARCH_FILE = "search.json"
 _MAX_TUNING_UTTERANCES = 500  # their scores stay in memory
 
 
-def metric_for(split: Path, wanted: Metric | None, language: str = "") -> Metric:
+def metric_for(split: Path, wanted: str | None, language: str = "") -> Metric:
     """WER, unless the user wants otherwise or the language is written without spaces."""
+    if wanted:
+        return cast(Metric, wanted)
     has_words = Cleaner.read(split).word_boundaries and not is_unspaced_language(language)
-    return wanted or ("wer" if has_words else "cer")
+    return "wer" if has_words else "cer"
 
 
 class DevSample:

@@ -5,7 +5,11 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tabulate import tabulate
+
+from espnet_ext.files import read_json
 from espnet_ext.scoring.results_file import (
+    RESULTS_FILE,
     WHISPER,
     Row,
     audio_places,
@@ -21,6 +25,23 @@ _EXAMPLE_SECONDS = 4
 def closing_lines(rows: Sequence[Row], exp: Path) -> list[str]:
     first_test_set = next(iter(by_test_set(unswept(rows)).values()))
     return list(losses_to_whisper(rows)) or [command_to_try(best_trained(first_test_set), exp)]
+
+
+def summary_lines(work_dirs: Sequence[Path]) -> Iterator[str]:
+    """Each of several recipes' best system on dev, for each test set."""
+    best = [
+        (folder, best_trained(rows))
+        for folder in work_dirs
+        for rows in by_test_set(unswept(read_json(folder / RESULTS_FILE))).values()
+    ]
+    keys = ("corpus", "system", "wer", "cer")
+    body = [[folder.name, *(row[key] for key in keys)] for folder, row in best]
+    header = ["recipe", "corpus", "best on dev", "test WER %", "CER %"]
+    yield tabulate(body, header, tablefmt="github", floatfmt=".1f") + "\n"
+    for folder in work_dirs:
+        yield f"Report: {folder / 'exp/report.html'}"
+    folder, row = min(best, key=lambda each: each[1]["wer"])
+    yield command_to_try(row, folder / "exp")
 
 
 def losses_to_whisper(rows: Sequence[Row]) -> Iterator[str]:

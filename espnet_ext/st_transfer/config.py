@@ -1,8 +1,12 @@
 """`labels.yaml`: how translations are made and chosen."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
-from espnet_ext.config import require
+import yaml
+
+from espnet_ext.config import build, read_yaml, require
 
 
 @dataclass(frozen=True)
@@ -22,3 +26,9 @@ class LabelConfig:
     def __post_init__(self) -> None:
         require(1 <= self.top_n <= self.beam_size, "top_n must be from 1 to beam_size")
         require(0 <= self.drop_share < 1, "drop_share must be at least 0 and below 1")
+
+
+def read_label_config(path: Path, changes: Iterable[tuple[str, str]] = ()) -> LabelConfig:
+    """`changes` are a sweep's keys and values."""
+    changed = {key: yaml.safe_load(value) for key, value in changes}
+    return build(LabelConfig, read_yaml(path) | changed, "--sweep" if changed else path)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from espnet_ext.config import read_yaml, require
+from espnet_ext.config import laid_over, read_yaml, require
 from espnet_ext.errors import InputError, unknown_name
 
 
@@ -14,11 +14,15 @@ def parse_layered(
 ) -> argparse.Namespace:
     """Later `configs` override earlier ones, key by key inside a `*_conf` section."""
     actions = {action.dest: action for action in parser._actions}
+    settings = {key: each.default for key, each in actions.items() if key.endswith("_conf")}
     for config in configs:
-        for key, value in read_yaml(config).items():
+        overlay = read_yaml(config)
+        for key, value in overlay.items():
             if key not in actions:
                 raise InputError(f"{config}: {unknown_name('key', key, actions)}")
-            parser.set_defaults(**{key: _checked(actions[key], value, config)})
+            _check(actions[key], value, config)
+        settings = laid_over(settings, overlay)
+    parser.set_defaults(**settings)
     parser.error = _refuse  # instead of hundreds of lines of usage
     args, unknown = parser.parse_known_args(command_line)
     if unknown:
@@ -36,7 +40,7 @@ def parse_layered(
     return args
 
 
-def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
+def _check(action: argparse.Action, value: Any, config: Path) -> None:
     """ESPnet checks neither the choices nor the types of what YAML gives it."""
     key = action.dest
     if action.choices and value not in action.choices:
@@ -46,8 +50,6 @@ def _checked(action: argparse.Action, value: Any, config: Path) -> Any:
         require(type(value) in kinds, f"{config}: {key}: {value!r} is no {action.type.__name__}")
     if isinstance(action.default, dict):
         require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
-        return action.default | value
-    return value
 
 
 def _refuse(message: str) -> NoReturn:

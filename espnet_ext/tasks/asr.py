@@ -11,22 +11,22 @@ import torch
 from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.attention.model import AsrModel
-from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, Features, build_model
+from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, build_model
 from espnet_ext.attention.parts import DECODERS, ENCODERS
 from espnet_ext.attention.recognize import encode
 from espnet_ext.config import build, require
 from espnet_ext.data.tables import read_table
 from espnet_ext.errors import examples
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.interface import Features
+from espnet_ext.features.registry import read_features
 from espnet_ext.progress import warn
 from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
-from espnet_ext.tasks.base import Table
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, frames_of, tokenizing
 from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, add_transfer_arguments
 from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
 from espnet_ext.text.tokens import Tokenizer
-from espnet_ext.training.pretrained import Pretrained
+from espnet_ext.training.source_model import SourceModel
+from espnet_ext.training.tables import JoinedTables
 from espnet_ext.training.transfer import Transfer
 
 _PROBE_FRAMES = 480
@@ -65,7 +65,7 @@ class AsrTask(LabelledTask):
         return tokenizing(Tokenizer.load(Path(args.tokens)))
 
     @classmethod
-    def model_class(cls, args: argparse.Namespace) -> Callable[..., Any]:
+    def model_class(cls, args: argparse.Namespace, features: Features) -> Callable[..., Any]:
         return AsrModel
 
     @classmethod
@@ -76,7 +76,7 @@ class AsrTask(LabelledTask):
         if args.transfer_from:
             described = {"token_list": tokenizer.tokens, "frontend_conf": features.frontend_conf()}
             _transfer(args)(
-                Pretrained.read(Path(args.transfer_from)), model, vars(args) | described
+                SourceModel.read(Path(args.transfer_from)), model, vars(args) | described
             )
         return model
 
@@ -84,33 +84,25 @@ class AsrTask(LabelledTask):
     def check(cls, args: argparse.Namespace, features: Features) -> None:
         tokenizer = Tokenizer(["<blank>", "<unk>", "<space>", "<sos/eos>"])
         model = cls._new_model(args, tokenizer, features)
-        _transfer(args).slow_down(model)
+        model.lr_factors = _transfer(args).learning_rate_factors(model, [])
         cls.check_optimizer(args, model)
 
     @classmethod
     def prepare(cls, args: argparse.Namespace) -> None:
-        cls.claim_output_dir(args, cls.training_files(args))
         network = _network(args)
+        cls.claim_output_dir(args, cls.training_files(args), network.features)
         for mode, part in PARTS.items():
-            tables: dict[str, Table] = {}
-            shapes: dict[str, str] = {}
+            joined = JoinedTables()
             for index, (data, dump) in enumerate(corpora_of(args)):
-                require(
-                    read_features(LogMelFeatures, dump) == network.features,
-                    f"{dump} has other features",
-                )
-                speech, own = cls.speech(dump, part)
+                require(read_features(dump) == network.features, f"{dump} has other features")
+                speech, shapes = cls.speech(dump, part)
                 texts = cls.texts(args, index, read_table(data / part / "text"), mode)
-                own = {key: shape for key, shape in own.items() if key in texts["text"]}
+                shapes = {key: shape for key, shape in shapes.items() if key in texts["text"]}
                 if aligned := texts.get(cls.aligned_text):
-                    own = _with_enough_frames(network, own, aligned, f"{data.name}/{part}")
-                prefix = f"{index}/" * bool(index)  # as corpora may share ids
-                shapes |= {prefix + key: shape for key, shape in own.items()}
-                inputs = {"speech": speech} | {name: ("text", rows) for name, rows in texts.items()}
-                for name, (kind, rows) in inputs.items():
-                    merged = tables.setdefault(name, (kind, {}))[1]
-                    merged.update({prefix + key: rows[key] for key in own})  # type: ignore[attr-defined]
-            cls.set_data(args, mode, tables, shapes)
+                    shapes = _with_enough_frames(network, shapes, aligned, f"{data.name}/{part}")
+                tables = {"speech": speech} | {name: ("text", rows) for name, rows in texts.items()}
+                joined.add(f"{index}/" if index > 0 else "", tables, shapes)
+            cls.set_data(args, mode, joined.tables, joined.shapes)
 
     @classmethod
     def texts(
@@ -133,7 +125,9 @@ class AsrTask(LabelledTask):
     @classmethod
     def _new_model(cls, args: argparse.Namespace, tokenizer: Tokenizer, features: Features) -> Any:
         specaug = build_specaug(args, features)
-        return build_model(vars(args), tokenizer, features, cls.model_class(args), specaug)
+        return build_model(
+            vars(args), tokenizer, features, cls.model_class(args, features), specaug
+        )
 
 
 def corpora_of(args: argparse.Namespace) -> list[tuple[Path, Path]]:
@@ -141,7 +135,7 @@ def corpora_of(args: argparse.Namespace) -> list[tuple[Path, Path]]:
 
 
 def tokens_and_features(args: argparse.Namespace) -> tuple[Tokenizer, Features]:
-    return Tokenizer.load(Path(args.tokens)), read_features(LogMelFeatures, Path(args.dump))
+    return Tokenizer.load(Path(args.tokens)), read_features(Path(args.dump))
 
 
 def _network(args: argparse.Namespace) -> AsrNetwork:
@@ -157,7 +151,7 @@ def _with_enough_frames(
     network: AsrNetwork, shapes: dict[str, str], texts: dict[str, str], part: str
 ) -> dict[str, str]:
     """CTC needs a frame for each token, and one more between equal ones. The search needs one."""
-    probe = torch.zeros(1, _PROBE_FRAMES, network.features.num_bins), torch.tensor([_PROBE_FRAMES])
+    probe = torch.zeros(1, _PROBE_FRAMES, network.features.size), torch.tensor([_PROBE_FRAMES])
     subsampling = round(_PROBE_FRAMES / int(encode(network.model.eval(), *probe)[1]))
     crowded = set()
     for key, shape in shapes.items():

@@ -14,6 +14,7 @@ from espnet2.tasks.abs_task import AbsTask
 from espnet_ext.config import build
 from espnet_ext.data.tables import write_table
 from espnet_ext.errors import InputError
+from espnet_ext.features.interface import Features
 from espnet_ext.nets.tdnnf import constrain_after_updates
 from espnet_ext.tasks.arguments import parse_layered
 from espnet_ext.tasks.optimizers import grouped_optimizer
@@ -22,13 +23,13 @@ from espnet_ext.training.checkpoints import write_history
 from espnet_ext.training.collate import collate
 from espnet_ext.training.ranks import prepared_once
 from espnet_ext.training.resume import claim_folder
+from espnet_ext.training.tables import Table
 from espnet_ext.training.trainer import RecipeTrainer
 
 # On import, so that the workers which ESPnet spawns know the names too.
 register_optimizers()
 register_schedulers()
 
-Table = tuple[str, Mapping[str, object]]  # ESPnet's name for the type of the values, and the rows
 # A checkpoint may go on when these change.
 _NOT_SETTINGS = re.compile(
     r"max_epoch|output_dir|resume|ngpu|num_workers|max_cache_.*|log_.*|dist_.*"
@@ -52,16 +53,19 @@ class RecipeTask(AbsTask):
         return parse_layered(parser, configs, command_line)
 
     @classmethod
-    def check_configs(cls, configs: Sequence[Path], options: Sequence[str], features: Any) -> None:
+    def check_configs(
+        cls, configs: Sequence[Path], options: Sequence[str], features: Features
+    ) -> argparse.Namespace:
         args = cls.parse(configs, options)
         try:
             cls.check(args, features)
         except InputError as error:
             raise InputError(f"{configs[-1]}: {error}") from None
+        return args
 
     @classmethod
     @abstractmethod
-    def check(cls, args: argparse.Namespace, features: Any) -> None:
+    def check(cls, args: argparse.Namespace, features: Features) -> None:
         """Build everything that the settings describe, without any data."""
 
     @classmethod
@@ -78,7 +82,13 @@ class RecipeTask(AbsTask):
         }
 
     @classmethod
-    def claim_output_dir(cls, args: argparse.Namespace, data: Iterable[Path], **more: Any) -> None:
+    def claim_output_dir(
+        cls,
+        args: argparse.Namespace,
+        data: Iterable[Path],
+        features: Features | None = None,
+        **more: Any,
+    ) -> None:
         """Keep the folder's checkpoint only if it is of these settings, `more` and `data`."""
         apart = (*cls.architecture_keys, *cls.path_keys)
         settings = {
@@ -88,6 +98,10 @@ class RecipeTask(AbsTask):
         }
         if getattr(args, "tuned_from", None):  # only then, so that earlier checkpoints go on
             settings["tuned_lr_factor"], data = args.tuned_lr_factor, [*data, Path(args.tuned_from)]
+        if features and (masks := args.specaug_conf.get("time_masks_per_second")):
+            # In the unit of release 0.3.0, so that its checkpoints go on if the masks are the same.
+            per_100_frames = round(masks * 100 / features.frames_per_second, 6)
+            settings["specaug_conf"] = args.specaug_conf | {"time_masks_per_second": per_100_frames}
         architecture = {key: getattr(args, key) for key in cls.architecture_keys}
         for key, section in architecture.items():
             if isinstance(section, dict):  # dropout changes no weight's shape

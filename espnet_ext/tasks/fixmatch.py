@@ -9,26 +9,31 @@ from typing import Any
 import torch
 from espnet2.train.reporter import aggregate
 from espnet2.utils.nested_dict_action import NestedDictAction
+from espnet2.utils.types import str2bool
 
 from espnet_ext.config import build, require
 from espnet_ext.data.tables import read_table
+from espnet_ext.features.interface import Features
 from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.fixmatch.collapse import signs_of_collapse
 from espnet_ext.fixmatch.config import FixMatchConfig
 from espnet_ext.fixmatch.model import FixMatchModel
 from espnet_ext.fixmatch.prefixes import DynamicPrefixes
 from espnet_ext.progress import warn
+from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.tasks.asr import AsrTask, tokens_and_features
-from espnet_ext.tasks.base import Table
+from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.training.ranks import is_first_rank
 from espnet_ext.training.streams import ZippedIterFactory
+from espnet_ext.training.tables import Table
 from espnet_ext.training.trainer import RecipeTrainer
 
 _UNLABELLED_NAMES = {"speech": "unlabelled", "text": "prefix", "weak": "weak"}
-_FOLDERS = {
+_INPUTS = {
     "prefixes": "A Kaldi text with a static prefix for each unlabelled utterance",
     "reconstruction": "The folder with the static weak views",
     "tts": "The speech chain, for dynamic prefixes",
+    "prefix_lm": "A word LM, for dynamic prefixes whose search has an lm_weight",
 }
 
 
@@ -52,13 +57,14 @@ class FixMatchTrainer(RecipeTrainer):
 
 class FixMatchTask(AsrTask):
     trainer = FixMatchTrainer
-    path_keys = (*AsrTask.path_keys, *_FOLDERS)
+    path_keys = (*AsrTask.path_keys, *_INPUTS)
 
     @classmethod
     def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
         super().add_task_arguments(parser)
-        for name, about in _FOLDERS.items():
+        for name, about in _INPUTS.items():
             parser.add_argument(f"--{name}", help=about)
+        parser.add_argument("--labelled_only", type=str2bool, help="Whatever the config says")
         parser.add_argument("--fixmatch_conf", action=NestedDictAction, default={})
 
     @classmethod
@@ -66,8 +72,8 @@ class FixMatchTask(AsrTask):
         return "text", "weak"
 
     @classmethod
-    def model_class(cls, args: argparse.Namespace) -> Callable[..., Any]:
-        return partial(FixMatchModel, _config(args))
+    def model_class(cls, args: argparse.Namespace, features: Features) -> Callable[..., Any]:
+        return partial(FixMatchModel, _config(args), features.frames_per_second)
 
     @classmethod
     def build_model(cls, args: argparse.Namespace) -> FixMatchModel:
@@ -103,12 +109,16 @@ class FixMatchTask(AsrTask):
             if config.weak_view == "chain":
                 chain = SpeechChain.load(Path(args.tts), "cuda" if args.ngpu else "cpu")
                 chain.require_features(features, args.dump)
-            streams.transform = DynamicPrefixes(tokenizer, chain)
+            lm = None
+            if config.beam_options().lm_weight:
+                lm = WordFusion(BackoffLm(Path(args.prefix_lm)), tokenizer.tokens)
+            streams.transform = DynamicPrefixes(tokenizer, chain, lm)
         return streams
 
     @classmethod
     def training_files(cls, args: argparse.Namespace) -> list[Path]:
-        files = [Path(path) for name in _FOLDERS if (path := getattr(args, name))]
+        names = [x for x in _INPUTS if x != "prefix_lm" or _config(args).beam_options().lm_weight]
+        files = [Path(path) for name in names if (path := getattr(args, name))]
         files += [Path(args.dump, "unlabelled")] if _has_unlabelled(args) else []
         return super().training_files(args) + files
 
@@ -143,4 +153,4 @@ def _config(args: argparse.Namespace) -> FixMatchConfig:
 
 
 def _has_unlabelled(args: argparse.Namespace) -> bool:
-    return bool(args.prefixes) or _config(args).prefix == "dynamic"
+    return not args.labelled_only and (bool(args.prefixes) or _config(args).prefix == "dynamic")

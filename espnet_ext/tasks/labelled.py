@@ -1,4 +1,4 @@
-"""What the tasks that train on one corpus's log-mel features share."""
+"""What the tasks that train on one corpus's dumped features share."""
 
 import argparse
 from collections.abc import Callable
@@ -10,8 +10,9 @@ import numpy as np
 
 from espnet_ext.attention.recognize import MIN_FRAMES
 from espnet_ext.data.tables import read_table
-from espnet_ext.tasks.base import RecipeTask, Table
+from espnet_ext.tasks.base import RecipeTask
 from espnet_ext.text.tokens import Tokenizer
+from espnet_ext.training.tables import Table
 
 PARTS = {"train": "train_sp", "valid": "dev"}
 

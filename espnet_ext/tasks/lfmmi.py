@@ -11,21 +11,21 @@ from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.config import build, require
 from espnet_ext.data.tables import read_table
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.interface import Features
 from espnet_ext.files import files_under, write_json
-from espnet_ext.lfmmi.corpus import TrainingCorpus, merge_tables
+from espnet_ext.lfmmi.corpus import TrainingCorpus, joined_tables
 from espnet_ext.lfmmi.engines import ENGINES
-from espnet_ext.lfmmi.frame_rate import Features, subsampling
+from espnet_ext.lfmmi.frame_rate import subsampling
 from espnet_ext.lfmmi.model import LfmmiModel
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.objective import Objective
-from espnet_ext.lfmmi.transfer import HEAD_UNITS_FILE, Transfer
+from espnet_ext.lfmmi.transfer import HEAD_UNITS_FILE, TRANSFER_DEFAULTS, copy_layers
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
 from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.base import RecipeTask
 from espnet_ext.tasks.registry import ENCODERS
 from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
+from espnet_ext.training.transfer import Transfer
 
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
 
@@ -72,13 +72,15 @@ class LfmmiTask(RecipeTask):
         model = LfmmiModel(network, den_graphs, [c.weight for c in corpora], objective, specaug)
         start_tuned_layers(args, network.preencoder)
         if args.transfer_from:
-            copied = transfer(Path(args.transfer_from), network, corpora)
-            model.lr_factors = dict.fromkeys(copied, transfer.lr_factor)
+            copied = copy_layers(transfer, Path(args.transfer_from), network, corpora)
+            model.lr_factors = transfer.learning_rate_factors(network, copied)
         return model
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: Features) -> None:
-        cls.check_optimizer(args, _parts(args, features, 0, {"any": 2})[0])
+        network, _, _, transfer = _parts(args, features, 0, {"any": 2})
+        transfer.learning_rate_factors(network, [])
+        cls.check_optimizer(args, network)
 
     @classmethod
     def prepare(cls, args: argparse.Namespace) -> None:
@@ -99,9 +101,11 @@ class LfmmiTask(RecipeTask):
             utterances = sum(len(read_table(table)) for table in tables)
             args.num_iters_per_epoch = max(utterances // args.batch_size, 1)
         shares = {corpus.name: corpus.weight for corpus in corpora}
-        cls.claim_output_dir(args, data, corpora=shares, dropout=args.encoder_conf.get("dropout"))
+        dropout = args.encoder_conf.get("dropout")
+        cls.claim_output_dir(args, data, corpora[0].features(), corpora=shares, dropout=dropout)
         for mode, part in (("train", "train_sp"), ("valid", "dev")):
-            cls.set_data(args, mode, *merge_tables(corpora, part))
+            joined = joined_tables(corpora, part)
+            cls.set_data(args, mode, joined.tables, joined.shapes)
 
     @classmethod
     def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
@@ -109,7 +113,7 @@ class LfmmiTask(RecipeTask):
         network = _parts_for(args, corpora)[0]
         network.load_state_dict({name: weights[f"network.{name}"] for name in network.state_dict()})
         network.save(folder)
-        write_json(folder / "features.json", corpora[0].features())
+        corpora[0].features().write(folder)
         write_json(folder / HEAD_UNITS_FILE, {each.name: asdict(each.units()) for each in corpora})
 
 
@@ -125,26 +129,25 @@ def _parts_for(
     args: argparse.Namespace, corpora: list[TrainingCorpus]
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
     sizes = {corpus.name: corpus.units().num_pdfs for corpus in corpora}
-    return _parts(
-        args,
-        read_features(SpectralFeatures, Path(corpora[0].dump)),
-        corpora[0].ivector_size(),
-        sizes,
-    )
+    return _parts(args, corpora[0].features(), corpora[0].ivector_size(), sizes)
 
 
 def _parts(
     args: argparse.Namespace, features: Features, ivector_size: int, sizes: dict[str, int]
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
-    layout = {"num_bins": features.num_bins}
-    inputs = {"input_size": features.size + ivector_size, "ivector_size": ivector_size, **layout}
-    specaug = build_specaug(args, features, **layout)
+    inputs = {
+        "input_size": features.size + ivector_size,
+        "ivector_size": ivector_size,
+        "num_bins": features.num_bins,
+    }
+    specaug = build_specaug(args, features)
     objective = build(Objective, args.model_conf, "model_conf", engine=args.engine)
     require(bool(specaug) or not objective.consistency_weight, "consistency_weight needs a specaug")
-    tuned = getattr(features, "tuned_layers", None)
+    tuned = features.layers_to_tune()
     network = AcousticNetwork(args.encoder_conf | inputs, args.head_conf, sizes, tuned)
     require(
         network.encoder.subsampling == subsampling(features),
         "encoder_conf: cnn_channels must be [] with a pretrained encoder, and only then",
     )
-    return network, objective, specaug, build(Transfer, args.transfer_conf, "transfer_conf")
+    transfer = build(Transfer, TRANSFER_DEFAULTS | args.transfer_conf, "transfer_conf")
+    return network, objective, specaug, transfer

@@ -14,11 +14,11 @@ from espnet_ext.files import write_json
 from espnet_ext.st_transfer.bleu import translation_scores
 from espnet_ext.st_transfer.mt import LAYOUT_KEYS, MtNetwork
 from espnet_ext.tasks.base import RecipeTask
-from espnet_ext.tasks.offline import import_task
+from espnet_ext.tasks.offline import import_offline
 from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS
 from espnet_ext.text.tokens import TokenConfig, Tokenizer
 
-_stock: Any = import_task("espnet2.tasks.mt")
+_stock: Any = import_offline("espnet2.tasks.mt")
 _SIDES = ("src_text", "text")
 _UNUSED = ("specaug", "preencoder", "postencoder", "init", "input_size")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from espnet_ext.tasks.offline import import_task
+from espnet_ext.tasks.offline import import_offline
 
 TASKS = {
     "lfmmi": "lfmmi:LfmmiTask",
@@ -17,4 +17,4 @@ TASKS = {
 
 def task_named(name: str) -> Any:
     module, _, task = TASKS[name].partition(":")
-    return getattr(import_task(f"espnet_ext.tasks.{module}"), task)
+    return getattr(import_offline(f"espnet_ext.tasks.{module}"), task)

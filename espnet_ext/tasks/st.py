@@ -7,6 +7,7 @@ from typing import Any
 
 from espnet_ext.config import require
 from espnet_ext.data.parts import original_id
+from espnet_ext.features.interface import Features
 from espnet_ext.st_transfer.draw import SEPARATOR, DrawLabel
 from espnet_ext.st_transfer.model import StModel
 from espnet_ext.st_transfer.nbest import read_nbest
@@ -31,7 +32,7 @@ class StTask(AsrTask):
         return "text", "transcript"
 
     @classmethod
-    def model_class(cls, args: argparse.Namespace) -> Callable[..., Any]:
+    def model_class(cls, args: argparse.Namespace, features: Features) -> Callable[..., Any]:
         return StModel
 
     @classmethod
@@ -54,7 +55,9 @@ class StTask(AsrTask):
     def texts(
         cls, args: argparse.Namespace, corpus: int, transcripts: dict[str, str], mode: str
     ) -> dict[str, dict[str, str]]:
-        nbest = read_nbest([Path(args.labels[corpus], f"{mode.replace('valid', 'dev')}.nbest")])
+        nbest = read_nbest(
+            [Path(args.labels[corpus], "train.nbest" if mode == "train" else "dev.nbest")]
+        )
         found = ((key, nbest.get(key) or nbest.get(original_id(key))) for key in transcripts)
         texts = {"text": {key: SEPARATOR.join(x.text for x in own) for key, own in found if own}}
         return texts | {"transcript": transcripts} if uses_transcripts(args.model_conf) else texts

@@ -20,7 +20,7 @@ from espnet_ext.tasks.registry import (
     add_transfer_arguments,
     register_optimizers,
 )
-from espnet_ext.training.pretrained import Pretrained
+from espnet_ext.training.source_model import SourceModel
 from espnet_ext.training.transfer import Transfer
 
 _TASKS = {"espnet2.tasks.asr": "ASRTask", "espnet2.tasks.st": "STTask"}
@@ -57,7 +57,7 @@ def _extend(task: Any) -> None:
     ) -> list[torch.optim.Optimizer]:
         if getattr(args, "transfer_from", None):
             transfer = build(Transfer, args.transfer_conf, "transfer_conf")
-            transfer(Pretrained.read(Path(args.transfer_from)), model, vars(args))
+            transfer(SourceModel.read(Path(args.transfer_from)), model, vars(args))
         if args.optim == "muon" or getattr(model, "lr_factors", None):
             optimizers = [grouped_optimizer(args, model, PER_TOKEN_WEIGHTS)]
         else:

@@ -12,15 +12,16 @@ from espnet2.tts.tacotron2.tacotron2 import Tacotron2
 from espnet_ext.config import build, require
 from espnet_ext.data.archives import read_archive, write_archive
 from espnet_ext.data.tables import read_table
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.interface import Features
+from espnet_ext.features.registry import read_features
 from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.fixmatch.xvector import XvectorNetwork
 from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, tokenizing
-from espnet_ext.tasks.offline import import_task
+from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.tokens import TokenConfig, Tokenizer
 
-_stock: Any = import_task("espnet2.tasks.tts")
+_stock: Any = import_offline("espnet2.tasks.tts")
 _stock.tts_choices.classes["batched_tacotron2"] = BatchedTacotron2
 
 
@@ -50,16 +51,16 @@ class TtsTask(LabelledTask, _stock.TTSTask):
         return tokenizing(Tokenizer(args.token_list))
 
     @classmethod
-    def check(cls, args: argparse.Namespace, features: LogMelFeatures) -> None:
+    def check(cls, args: argparse.Namespace, features: Features) -> None:
         require(args.tts == "batched_tacotron2", "the speech chain needs tts: batched_tacotron2")
-        sizes = {"idim": 3, "odim": features.num_bins, "spk_embed_dim": 2}
+        sizes = {"idim": 3, "odim": features.size, "spk_embed_dim": 2}
         build(Tacotron2, args.tts_conf, "tts_conf", **sizes)  # only its signature names the keys
         cls.check_optimizer(args, BatchedTacotron2(**args.tts_conf, **sizes))
 
     @classmethod
     def prepare(cls, args: argparse.Namespace) -> None:
         features, xvectors = (
-            LogMelFeatures.load(Path(args.dump)),
+            read_features(Path(args.dump)),
             XvectorNetwork.load(Path(args.xvectors)),
         )
         cls.claim_output_dir(args, [*cls.labelled_files(args.data, args.dump), Path(args.xvectors)])
@@ -80,7 +81,7 @@ class TtsTask(LabelledTask, _stock.TTSTask):
                 args, mode, tables, {k: shape for k, shape in shapes.items() if texts[part][k]}
             )
         tokenizer = TokenConfig("char").learn(list(texts[PARTS["train"]].values()))
-        args.token_list, args.odim = tokenizer.tokens, features.num_bins
+        args.token_list, args.odim = tokenizer.tokens, features.size
         args.tts_conf = args.tts_conf | {"spk_embed_dim": xvectors.size}
 
     @classmethod
@@ -88,5 +89,5 @@ class TtsTask(LabelledTask, _stock.TTSTask):
         layout = {"idim": len(args.token_list), "odim": args.odim, **args.tts_conf}
         tts, xvectors = BatchedTacotron2(**layout), XvectorNetwork.load(Path(args.xvectors))
         tts.load_state_dict({name: weights[f"tts.{name}"] for name in tts.state_dict()})
-        features = LogMelFeatures.load(Path(args.dump))
+        features = read_features(Path(args.dump))
         SpeechChain(tts, xvectors, Tokenizer(args.token_list), features).save(folder, layout)

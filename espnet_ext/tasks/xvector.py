@@ -9,7 +9,8 @@ from espnet2.utils.nested_dict_action import NestedDictAction
 
 from espnet_ext.config import build
 from espnet_ext.data.tables import read_table, sample_keys
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.interface import Features
+from espnet_ext.features.registry import read_features
 from espnet_ext.fixmatch.xvector import XvectorModel, XvectorNetwork
 from espnet_ext.tasks.labelled import PARTS, LabelledTask
 
@@ -37,11 +38,11 @@ class XvectorTask(LabelledTask):
 
     @classmethod
     def build_model(cls, args: argparse.Namespace) -> XvectorModel:
-        features = LogMelFeatures.load(Path(args.dump))
+        features = read_features(Path(args.dump))
         return _model(args, features, max(_speakers(args).values()) + 1)
 
     @classmethod
-    def check(cls, args: argparse.Namespace, features: LogMelFeatures) -> None:
+    def check(cls, args: argparse.Namespace, features: Features) -> None:
         cls.check_optimizer(args, _model(args, features, 2))
 
     @classmethod
@@ -67,6 +68,6 @@ def _speakers(args: argparse.Namespace) -> dict[str, int]:
     return {key: numbers[name] for key, name in names.items()}
 
 
-def _model(args: argparse.Namespace, features: LogMelFeatures, speakers: int) -> XvectorModel:
-    network = build(XvectorNetwork, args.xvector_conf, "xvector_conf", input_size=features.num_bins)
+def _model(args: argparse.Namespace, features: Features, speakers: int) -> XvectorModel:
+    network = build(XvectorNetwork, args.xvector_conf, "xvector_conf", input_size=features.size)
     return build(XvectorModel, args.model_conf, "model_conf", network=network, speakers=speakers)

@@ -90,7 +90,7 @@ class Lexicon:
 
     def _in_lower_case(self, word: str) -> str:
         """But for the capitals that are letters of their own."""
-        if self._sounded_marks.isdisjoint(filter(str.isupper, word)):
+        if not any(each.isupper() and each in self._sounded_marks for each in word):
             return word.lower()
         return "".join(each if each in self._sounded_marks else each.lower() for each in word)
 

@@ -1,32 +1,46 @@
 """Checkpoints that outlive a kill, a full disk and a crash of the machine."""
 
 import os
+import traceback
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
 from espnet_ext.errors import InputError
-from espnet_ext.files import replacing, write_json
+from espnet_ext.files import write_json
 from espnet_ext.progress import warn
 
 CHECKPOINT, _PREVIOUS = "checkpoint.pth", "checkpoint.previous.pth"
-_torch_save = torch.save
 
 
-def save_whole(value: object, path: Path) -> None:
-    path = Path(path)
+def make_way_for_checkpoint(folder: Path) -> None:
+    """ESPnet overwrites its only checkpoint in place, so the last one first gets another name.
+
+    The weights of earlier epochs go to the disk too, as averaging will need them.
+    """
+    for path in folder.glob("*.pth"):
+        if path.exists():  # not a link to an epoch that ESPnet has removed
+            with open(path, "rb") as file:
+                os.fsync(file.fileno())
+    if (folder / CHECKPOINT).exists():
+        (folder / CHECKPOINT).replace(folder / _PREVIOUS)
+
+
+@contextmanager
+def explaining_failed_saves(folder: Path) -> Iterator[None]:
+    """torch reports a full disk as a RuntimeError about its zip file."""
     try:
-        with replacing(path) as partial, open(partial, "wb") as file:
-            _torch_save(value, file)
-            file.flush()
-            os.fsync(file.fileno())
-            if path.name == CHECKPOINT and path.exists():
-                path.replace(path.with_name(_PREVIOUS))
-    except (OSError, RuntimeError) as error:  # torch reports a failed write as the second
-        cause = error.__context__ or error
+        yield
+    except (OSError, RuntimeError) as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        if not any(frame.f_code is torch.save.__code__ for frame, _ in frames):
+            raise
         raise InputError(
-            f"cannot write {path}: {cause}. Make room, and run the same command"
+            f"cannot write a checkpoint in {folder}; is the disk full? "
+            "Make room, and run the same command"
         ) from None
 
 

@@ -1,5 +1,6 @@
 """Deciding whether the checkpoint in a folder belongs to the run that is about to start."""
 
+import hashlib
 import itertools
 import json
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from espnet_ext.errors import InputError, examples
+from espnet_ext.features.interface import FEATURES_FILE
 from espnet_ext.files import file_digest, files_under, read_json, write_json
 from espnet_ext.progress import note
 from espnet_ext.training.checkpoints import CHECKPOINT, recover
@@ -26,7 +28,7 @@ def claim_folder(
     unless --size-to-data chose it for another amount of speech.
     """
     record = folder / "run.json"
-    digests = [file_digest(file) for path in data for file in files_under(path)]
+    digests = [_digest(file) for path in data for file in files_under(path)]
     new = {"architecture": architecture, "settings": {**settings, "data": digests}}
     new = json.loads(json.dumps(new, default=str))
     recover(folder)
@@ -48,6 +50,15 @@ def claim_folder(
             reason = examples(changed or ["max_epoch"])
             note(f"training starts afresh, as {reason} changed; the earlier run is in {backup}")
     write_json(record, {**new, "max_epoch": max_epoch, "sized_for_minutes": sized_for_minutes})
+
+
+def _digest(file: Path) -> str:
+    """Of a network's features.json as release 0.3.0 wrote it, so that its checkpoints go on."""
+    if file.name != FEATURES_FILE:
+        return file_digest(file)
+    settings = {key: value for key, value in read_json(file).items() if key != "kind"}
+    text = json.dumps(settings, indent=1, ensure_ascii=False) + "\n"
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -1,14 +1,16 @@
 """ESPnet's trainer, with progress reports, a planned schedule and safe checkpoints."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import torch
 from espnet2.train.trainer import Trainer
 from torch import distributed
 
-from espnet_ext.progress import report_progress
-from espnet_ext.training.checkpoints import save_whole
+from espnet_ext.progress import with_progress
+from espnet_ext.training.checkpoints import explaining_failed_saves, make_way_for_checkpoint
 from espnet_ext.training.ranks import is_first_rank
 from espnet_ext.training.schedule import WarmupDecay
 
@@ -24,8 +26,7 @@ class RecipeTrainer(Trainer):
         for scheduler in arguments["schedulers"]:
             if isinstance(scheduler, WarmupDecay):
                 scheduler.plan(max(min(batches) // options.accum_grad, 1) * options.max_epoch)
-        # ESPnet overwrites its only checkpoint in place, and offers no hook around that.
-        with mock.patch.object(torch, "save", save_whole):
+        with explaining_failed_saves(Path(options.output_dir)):
             super().run(**arguments)
 
     @staticmethod
@@ -33,13 +34,35 @@ class RecipeTrainer(Trainer):
         Trainer.resume(**arguments)
         if is_first_rank():  # ESPnet writes this after the checkpoint, and averaging needs it
             name = f"{arguments['reporter'].get_epoch()}epoch.pth"
-            save_whole(arguments["model"].state_dict(), arguments["checkpoint"].with_name(name))
+            torch.save(arguments["model"].state_dict(), arguments["checkpoint"].with_name(name))
 
     @classmethod
     def train_one_epoch(cls, **arguments: Any) -> bool:
         if is_first_rank():
-            report_progress(arguments["reporter"].get_epoch() - 1, arguments["options"].max_epoch)
+            epoch, epochs = arguments["reporter"].get_epoch(), arguments["options"].max_epoch
+            arguments["iterator"] = _ReportedEpoch(arguments["iterator"], epoch, epochs)
         if super().train_one_epoch(**arguments):
             # ESPnet would stop with status 0, and leave a broken model that looks finished.
             raise FloatingPointError("no update of this epoch had a finite gradient")
         return False
+
+    @classmethod
+    def validate_one_epoch(cls, **arguments: Any) -> None:
+        super().validate_one_epoch(**arguments)
+        if is_first_rank():  # this is the last hook before ESPnet saves
+            make_way_for_checkpoint(Path(arguments["options"].output_dir))
+
+
+@dataclass
+class _ReportedEpoch:
+    """An epoch's batches, which report the progress of the whole training as they are taken."""
+
+    batches: Any
+    epoch: int
+    epochs: int
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __iter__(self) -> Iterator[Any]:
+        return with_progress(self.batches, self.epochs * len(self), (self.epoch - 1) * len(self))

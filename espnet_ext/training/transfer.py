@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from espnet_ext.config import require
 from espnet_ext.errors import InputError, examples, unknown_name
 from espnet_ext.progress import note, warn
-from espnet_ext.training.pretrained import Pretrained, features_of, tokens_of
+from espnet_ext.training.source_model import SourceModel, features_of, tokens_of
 
 _USUAL_PARTS = ("preencoder", "encoder", "decoder", "ctc")  # `normalize` is the target's own
 _ROW_FOR_EACH_TOKEN = re.compile(r"(decoder\.(embed(\.0)?|output(_layer)?)|ctc_lo)\.(weight|bias)$")
@@ -19,64 +20,78 @@ _ROW_FOR_EACH_TOKEN = re.compile(r"(decoder\.(embed(\.0)?|output(_layer)?)|ctc_l
 
 @dataclass(frozen=True)
 class Transfer:
-    """`transfer_conf`.
+    """`transfer_conf`, for every method.
 
     Attributes:
-        parts: what is copied, such as `encoder` or `decoder.embed`. By default, those of the
-            encoder, the decoder and the CTC layer that both models have.
-        lr_factors: for any layers, their share of the learning rate. 0 freezes them.
+        parts: what is copied, such as `encoder` or `decoder.embed`. By default, all that both
+            models have.
+        keep_head: also copy the layers that belong to the tokens or units.
+        lr_factor: the copied layers' share of the learning rate.
+        lr_factors: such shares for any layers, by name. They win over `lr_factor`. 0 freezes.
         any_features: copy an encoder that was trained on other features.
     """
 
     parts: Sequence[str] = ()
+    keep_head: bool = True
+    lr_factor: float = 1.0
     lr_factors: dict[str, float] = field(default_factory=dict)
     any_features: bool = False
 
     def __post_init__(self) -> None:
         require(not isinstance(self.parts, str), "parts is a list, such as [encoder]")
+        require(self.lr_factor >= 0, "lr_factor cannot be negative")
         require(min(self.lr_factors.values(), default=0) >= 0, "lr_factors cannot be negative")
 
-    def __call__(self, source: Pretrained, model: nn.Module, config: Mapping[str, Any]) -> None:
-        """`config` describes `model` with ESPnet's keys."""
+    def __call__(self, source: SourceModel, model: nn.Module, config: Mapping[str, Any]) -> None:
+        """For attention models. `config` describes `model` with ESPnet's keys."""
         own = model.state_dict()
         parts = self.parts or [
             part for part in _USUAL_PARTS if under(part, own) and under(part, source.weights)
         ]
         require(bool(parts), f"{source.path} has no encoder, decoder or ctc to copy")
         theirs, ours = features_of(source.config), features_of(config)
-        if theirs and ours and theirs != ours and any(p.startswith("encoder") for p in parts):
-            require(
-                self.any_features,
-                f"{source.path} was trained on the features {theirs}, not {ours}. "
-                "Use the same, or set any_features in transfer_conf",
-            )
+        if theirs and ours and any(part.startswith("encoder") for part in parts):
+            self.require_same_features(source.path, theirs, ours)
         for part in parts:
             _compare_settings(part, source, config)
-        copy_weights(source, model, parts, config)
-        self.slow_down(model)
+        copied = copy_weights(source, model, parts, config, self.keep_head)
+        model.lr_factors = self.learning_rate_factors(model, copied)  # type: ignore[assignment]
 
-    def slow_down(self, model: nn.Module) -> None:
-        """The longest name that covers a parameter sets its rate."""
+    def require_same_features(self, source: Path, theirs: object, ours: object) -> None:
+        require(
+            theirs == ours or self.any_features,
+            f"{source} was trained on the features {theirs}, not {ours}. "
+            "Use the same, or set any_features in transfer_conf",
+        )
+
+    def learning_rate_factors(self, model: nn.Module, copied: Iterable[str]) -> dict[Tensor, float]:
+        """For `grouped_optimizer`. The longest name that covers a parameter sets its factor."""
         parameters = dict(model.named_parameters())
-        factors: dict[Tensor, float] = {}
+        factors: dict[Tensor, float] = {
+            parameters[name]: self.lr_factor for name in copied if name in parameters
+        }
         for part in sorted(self.lr_factors, key=len):
-            factors |= {
-                parameters[name]: self.lr_factors[part] for name in _known(part, parameters)
-            }
+            for name in _known(part, parameters):
+                factors[parameters[name]] = self.lr_factors[part]
         for parameter, factor in factors.items():
             parameter.requires_grad_(parameter.requires_grad and factor > 0)
-        model.lr_factors = factors  # type: ignore[assignment]
+        return factors
 
 
 @torch.no_grad()
 def copy_weights(
-    source: Pretrained, model: nn.Module, parts: Iterable[str], config: Mapping[str, Any]
-) -> None:
-    """Copy and report. Rows for tokens go by token, and every other shape must agree."""
+    source: SourceModel,
+    model: nn.Module,
+    parts: Iterable[str],
+    config: Mapping[str, Any],
+    token_rows: bool = True,
+) -> list[str]:
+    """Return the names of the copied weights. Rows go by token, and other shapes must agree."""
     own, copied, new_tokens = model.state_dict(), [], set()
     for part in parts:
         names = [name for name in _known(part, own) if name in source.weights]
         require(bool(names), f"no weight of {part} is in {source.path}; is it of another class?")
+        names = [name for name in names if token_rows or not _ROW_FOR_EACH_TOKEN.search(name)]
         for name in names:
             old, new = source.weights[name], own[name]
             if _ROW_FOR_EACH_TOKEN.search(name):
@@ -95,9 +110,11 @@ def copy_weights(
         copied += names
     trained = (name for name, parameter in model.named_parameters() if parameter.requires_grad)
     new_layers = dict.fromkeys(name.rpartition(".")[0] for name in trained if name not in copied)
-    fresh = [examples(new_layers, 3)] * bool(new_layers)
-    fresh += [f"the rows of the tokens {examples(sorted(new_tokens), 8)}"] * bool(new_tokens)
+    fresh = [examples(new_layers, 3)] if new_layers else []
+    if new_tokens:
+        fresh.append(f"the rows of the tokens {examples(sorted(new_tokens), 8)}")
     note(f"copied {', '.join(parts)} from {source.path}; new: {'; '.join(fresh) or 'nothing'}")
+    return copied
 
 
 def under(part: str, names: Iterable[str]) -> list[str]:
@@ -111,7 +128,7 @@ def _known(part: str, weights: Mapping[str, Tensor]) -> list[str]:
     raise InputError(f"transfer_conf: {unknown_name('layer', part, layers)}")
 
 
-def _require_shape(name: str, source: Pretrained, old: torch.Size, new: torch.Size) -> None:
+def _require_shape(name: str, source: SourceModel, old: torch.Size, new: torch.Size) -> None:
     require(
         old == new,
         f"{name} is {list(old)} in {source.path}, and {list(new)} here. Use the same sizes, "
@@ -119,7 +136,7 @@ def _require_shape(name: str, source: Pretrained, old: torch.Size, new: torch.Si
     )
 
 
-def _compare_settings(part: str, source: Pretrained, config: Mapping[str, Any]) -> None:
+def _compare_settings(part: str, source: SourceModel, config: Mapping[str, Any]) -> None:
     """Strides and attention heads change what weights mean, but not their shapes."""
     kind = part.partition(".")[0]
     if source.config.get(kind) == config.get(kind):

@@ -76,6 +76,7 @@ def test_asterisk_splits_by_key_and_text_in_every_language(tmp_path, layout):
         prompts = {key: f"Word{'x' * i}" for i, key in enumerate(keys)}
         prompts |= {keys[number]: prompts[keys[39 - number]], "digits/1": "One", "go": "Press 1."}
         prompts |= {"beep": "[a tone]", "dial": "Dial 500", "call": "Call 600"}
+        # Of the two without exact words, dial falls in a held-out part and is not used.
         listing = "; comment\n" + "".join(f"{key}: {text}\n" for key, text in prompts.items())
         name, folder = f"{language}/core-sounds-{language}.txt", language
         if layout == "debian":
@@ -86,7 +87,7 @@ def test_asterisk_splits_by_key_and_text_in_every_language(tmp_path, layout):
     for language in asterisk.LANGUAGES:
         parts = find_parts(tmp_path / "out" / f"asterisk_{language}")
         assert set(parts) == {"train", "dev", "test", "unlabelled"}
-        assert [cut.id[3:] for cut in read_cuts(parts.pop("unlabelled"))] == ["call"]  # not dial's part
+        assert [cut.id[3:] for cut in read_cuts(parts.pop("unlabelled"))] == ["call"]
         for part, cut in ((part, cut) for part, path in parts.items() for cut in read_cuts(path)):
             for name in (cut.id[3:], (language, cut.supervisions[0].text)):
                 assert part_of.setdefault(name, part) == part

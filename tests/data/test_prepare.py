@@ -14,7 +14,7 @@ from espnet_ext.data.split_corpus import Splitting, split_corpus
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError
 from espnet_ext.features.dump import dump_features, join_dumps
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.kinds.fbank import FbankFeatures
 from espnet_ext.text.orthography import Cleaning
 from tests.speech import write_kaldi_dir
 
@@ -128,7 +128,7 @@ def test_a_repeated_id_is_counted_in_training_and_refused_in_a_test_set(tmp_path
 def test_features_in_shards_are_those_of_one_job(tmp_path):
     write_kaldi_dir(tmp_path / "source")
     prepare(tmp_path, (0.9, 1.0))
-    data, extractor = tmp_path / "data", SpectralFeatures(8000, 10)
+    data, extractor = tmp_path / "data", FbankFeatures(8000, 10)
     dump_features(data, tmp_path / "whole", extractor)
     for number in range(1, 6):  # more than dev has utterances
         dump_features(data, tmp_path / f"part{number}", extractor, Shard(number, 5))

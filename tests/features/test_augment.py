@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from espnet_ext.features.augment import SpectralAugment, warp_matrices
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.kinds.fbank import FbankFeatures
 from tests.features.test_spectral import tone
 
 
@@ -26,7 +26,7 @@ def test_a_frequency_mask_covers_the_same_band_of_every_map():
 
 @pytest.mark.parametrize("factor", [0.8, 1.0, 1.25])
 def test_vtlp_moves_a_formant_as_a_shorter_vocal_tract_would(factor):
-    extractor = SpectralFeatures(subtract_mean=False)
+    extractor = FbankFeatures(subtract_mean=False)
     warp = warp_matrices(torch.tensor([factor]), 40, 16000)[0].numpy()
     assert (
         abs((extractor(tone(2000))[9] @ warp).argmax() - extractor(tone(2000 * factor))[9].argmax())

@@ -65,7 +65,7 @@ def test_ivectors_tell_new_speakers_apart(tmp_path):
         }
         write_archive(tmp_path / "dump" / part / "feats.scp", features.items())
         write_table(tmp_path / "dump" / part / "utt2spk", {k: k.split("-")[0] for k in features})
-    write_json(tmp_path / "dump/features.json", {"num_bins": 6})
+    write_json(tmp_path / "dump/features.json", {"kind": "fbank", "num_bins": 6})
     train_extractor([tmp_path / "dump"], IvectorConfig(6, 4, 8)).save(tmp_path / "extractor")
     extractor = IvectorExtractor.load(tmp_path / "extractor")
 

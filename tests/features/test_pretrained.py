@@ -8,9 +8,9 @@ from safetensors.torch import load_file, save_file
 from scipy.stats import zscore
 
 from espnet_ext.errors import InputError
-from espnet_ext.features.cut_encoder import cut_encoder
-from espnet_ext.features.kinds import read_features
-from espnet_ext.features.pretrained import FROZEN_FILE, TUNED_FILE
+from espnet_ext.features.encoder_extraction import extract_encoder
+from espnet_ext.features.kinds.encoder import FROZEN_FILE, TUNED_FILE
+from espnet_ext.features.registry import read_features
 from espnet_ext.nets.packing import Packing
 from espnet_ext.nets.tuned_layers import TunedLayers
 from tests.hub import MMS, STABLE, write_encoder, write_mms
@@ -31,8 +31,8 @@ def noise(seconds):
 
 
 def cut(tmp_path, layers, tuned=0, language=None):
-    cut_encoder(tmp_path / "hub", layers, tuned, tmp_path / "cut", language=language)
-    return read_features(None, tmp_path / "cut")
+    extract_encoder(tmp_path / "hub", layers, tuned, tmp_path / "cut", language=language)
+    return read_features(tmp_path / "cut")
 
 
 @torch.no_grad()
@@ -120,13 +120,13 @@ def test_a_second_encoders_frames_stand_beside_the_firsts(tmp_path):
     (tmp_path / "hub").rename(tmp_path / "other")
     write_encoder(tmp_path / "hub", "whisper")
     first = cut(tmp_path, 1)(noise(16.33))
-    cut_encoder(tmp_path / "hub", 1, 0, tmp_path / "both", (tmp_path / "other", 2))
-    both = read_features(None, tmp_path / "both")
+    extract_encoder(tmp_path / "hub", 1, 0, tmp_path / "both", (tmp_path / "other", 2))
+    both = read_features(tmp_path / "both")
     wanted = np.hstack([zscore(first, 1), zscore(second, 1)])
-    assert both.size == 48 and both != read_features(None, tmp_path / "cut")
+    assert both.size == 48 and both != read_features(tmp_path / "cut")
     np.testing.assert_allclose(both(noise(16.33)), wanted, atol=1e-3)
     with pytest.raises(InputError, match="only be frozen"):
-        cut_encoder(tmp_path / "hub", 2, 1, tmp_path / "both", (tmp_path / "other", 2))
+        extract_encoder(tmp_path / "hub", 2, 1, tmp_path / "both", (tmp_path / "other", 2))
 
 
 def test_a_config_cannot_name_code_to_run(tmp_path):

@@ -4,7 +4,7 @@ import python_speech_features as psf
 import torch
 from torchaudio.compliance import kaldi
 
-from espnet_ext.features.spectral import SpectralFeatures, subband_centroids
+from espnet_ext.features.kinds.fbank import FbankFeatures, subband_centroids
 from tests.speech import RATE, say
 
 
@@ -18,7 +18,7 @@ def test_filterbanks_equal_kaldis(rate):
     wanted = kaldi.fbank(
         torch.tensor(samples * 32768)[None], num_mel_bins=40, sample_frequency=rate
     )
-    actual = SpectralFeatures(rate, subtract_mean=False)(samples)
+    actual = FbankFeatures(rate, subtract_mean=False)(samples)
     np.testing.assert_allclose(actual, wanted, atol=5e-3)
 
 
@@ -31,7 +31,7 @@ def test_centroids_equal_python_speech_features():
 
 
 def test_a_centroid_follows_a_tone_within_its_band():
-    extractor = SpectralFeatures(centroids=True, subtract_mean=False)
+    extractor = FbankFeatures(centroids=True, subtract_mean=False)
     band = extractor(tone(3000))[10, :40].argmax()
     offsets = [extractor(tone(hertz))[10, 40 + band] for hertz in (2950, 3000, 3050)]
     width = extractor.filters[:, band].sum() * extractor.hertz[1]
@@ -39,21 +39,21 @@ def test_a_centroid_follows_a_tone_within_its_band():
 
 
 def test_a_pitch_factor_raises_frequencies_and_keeps_the_tempo():
-    extractor = SpectralFeatures(subtract_mean=False)
+    extractor = FbankFeatures(subtract_mean=False)
     raised, wanted = extractor(tone(1000), pitch_factor=1.25), extractor(tone(1250))
     assert abs(len(raised) - len(wanted)) <= 1
     assert raised[40].argmax() == wanted[40].argmax() != extractor(tone(1000))[40].argmax()
 
 
 def test_silence_and_scraps_of_audio_are_harmless():
-    extractor = SpectralFeatures(centroids=True)
+    extractor = FbankFeatures(centroids=True)
     np.testing.assert_allclose(extractor(np.zeros(4000)), 0, atol=1e-4)
     assert extractor(np.zeros(100)).shape == (0, 80)
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.003])
 def test_long_pauses_and_digital_silence_leave_the_speech_as_it_was(noise):
-    random, extractor = np.random.default_rng(0), SpectralFeatures(RATE)
+    random, extractor = np.random.default_rng(0), FbankFeatures(RATE)
     samples, _ = say(["bak", "dio"], random)
     pause = noise * random.standard_normal(3 * RATE)
     plain, padded = extractor(samples), extractor(np.concatenate([samples, pause]))

@@ -4,7 +4,7 @@ import torch
 from espnet_ext.attention.network import build_model
 from espnet_ext.attention.recognize import recognize
 from espnet_ext.features.augment import SpectralAugment
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.kinds.log_mel import LogMelFeatures
 from espnet_ext.fixmatch.collapse import signs_of_collapse
 from espnet_ext.fixmatch.config import FixMatchConfig
 from espnet_ext.fixmatch.model import FixMatchModel
@@ -37,7 +37,7 @@ def new_model(kind="lstm", specaug=None, ctc_weight=0.0, **settings):
         layout,
         TOKENIZER,
         LogMelFeatures(num_bins=12),
-        lambda **parts: FixMatchModel(FixMatchConfig(**settings), **parts),
+        lambda **parts: FixMatchModel(FixMatchConfig(**settings), 100, **parts),
         specaug,
     )
     model.start_teacher()

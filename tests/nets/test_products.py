@@ -10,8 +10,16 @@ from espnet_ext.nets.step_product import StepProduct
 
 @pytest.fixture(autouse=True)
 def on_any_processor(monkeypatch):
-    if not torch.cpu.get_capabilities().get("amx_bf16"):
-        monkeypatch.setattr(products, "HAS_WIDER_KERNELS", True)
+    is_exact = products.onednn_keeps_float32()
+    monkeypatch.setattr(products, "has_wider_kernels", lambda: is_exact)
+
+
+def test_products_that_round_to_bfloat16_are_noticed(monkeypatch):
+    def rounding(left, right):
+        return torch.mm(left.bfloat16(), right.bfloat16()).float()
+
+    monkeypatch.setattr(torch.Tensor, "__matmul__", rounding)
+    assert not products.onednn_keeps_float32()
 
 
 def assert_same(function, truth, *inputs):

@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from espnet_ext.errors import InputError
-from espnet_ext.nets.whisper_decoder import TranscriptJudge, cut_decoder
+from espnet_ext.nets.whisper_decoder import TranscriptJudge, extract_decoder
 from tests.hub import write_whisper
 
 
@@ -13,7 +13,7 @@ from tests.hub import write_whisper
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # so that it computes in float32
     write_whisper(tmp_path / "hub")
-    cut_decoder(tmp_path / "hub", "fr", tmp_path / "cut")
+    extract_decoder(tmp_path / "hub", "fr", tmp_path / "cut")
     return tmp_path
 
 
@@ -37,7 +37,7 @@ def test_scores_are_whispers_own(folder):
 
 def test_a_wrong_language_or_a_damaged_file_is_named(folder):
     with pytest.raises(InputError, match="--rescore 'frr'"):
-        cut_decoder(folder / "hub", "frr", folder / "other")
+        extract_decoder(folder / "hub", "frr", folder / "other")
     for name in ("rescorer.tokens", "rescorer.safetensors", "rescorer.json"):
         (folder / "cut" / name).write_bytes(b"torn")
         with pytest.raises(InputError, match=name):

@@ -9,7 +9,7 @@ import sysconfig
 import pytest
 
 from espnet_ext.data.tables import read_table
-from espnet_ext.recipe.shipped import recipe_names
+from espnet_ext.recipes.shipped import recipe_names
 from tests.commands import ROOT, failed, run, succeeded
 from tests.corpora.test_layouts import lay_out
 from tests.recipe.test_end_to_end import CONFIGS

@@ -17,7 +17,7 @@ from espnet_ext import Recognizer
 from espnet_ext.data.tables import read_table
 from espnet_ext.lfmmi.network import AcousticNetwork
 from tests.commands import ROOT, espnet_ext, failed, run, succeeded
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 from tests.speech import RATE, WORDS, say, write_audio, write_kaldi_dir
 
 CONFIGS = {
@@ -216,7 +216,8 @@ def test_align_writes_ctm_and_textgrids_that_praat_tools_read(model, tmp_path):
     assert [line.split()[::4] for line in lines] == [["take", "bak"], ["take", 'do"']]
     grid = textgrid.openTextgrid(tmp_path / "take.TextGrid", False, reportingMode="error")
     assert [entry.label for entry in grid.getTier("words").entries] == ["bak", 'do"']
-    assert "lacks the phones of do" in failed(espnet_ext("align", model, tmp_path / "in"))
+    # Without the lexicon's entry, the quotation mark is punctuation.
+    assert succeeded(espnet_ext("align", model, tmp_path / "in")).split()[4::6] == ["bak", "do"]
 
 
 def test_a_folder_that_is_no_model(tmp_path):

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from tests.commands import ROOT, run, succeeded
 from tests.recipe.test_end_to_end import CONFIGS
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 from tests.speech import write_kaldi_dir
 
 # As a step starts, or as it begins to write a path.
 MOMENTS = [
     ("check", None),
     *(("import.toy", at) for at in (None, "manifests/imported/toy")),
-    *(("prepare.toy", at) for at in (None, "data/toy/dev", "data/toy/train")),
-    *(("features.toy", at) for at in (None, "dump/toy/dev", "dump/toy/train_sp")),
+    *(("split.toy", at) for at in (None, "splits/toy/dev")),
+    *(("prepare.toy", at) for at in (None, "data/toy/train")),
+    *(("features.toy", at) for at in (None, "dump/toy/train_sp")),
     ("lang.toy", "lang/toy"),
     *(
         ("train.mono.toy", f"exp/mono/toy/train/{name}")

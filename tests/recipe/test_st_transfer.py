@@ -129,7 +129,10 @@ def test_no_dev_or_test_sentence_is_trained_on(work):
         assert not held_out & {
             text for row in read_table(table).values() for text in row.split("\t")
         }
-    assert "sentence pairs hold dev or test sentences" in (work.parent / "output").read_text()
+    assert (
+        "pairs for translating one_ss repeat the dev or test"
+        in (work.parent / "output").read_text()
+    )
 
 
 @pytest.mark.parametrize(

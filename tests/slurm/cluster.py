@@ -8,7 +8,7 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.commands import run, succeeded
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 
 CONFIG = """
 ClusterName={name}

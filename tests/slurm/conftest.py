@@ -1,6 +1,6 @@
 import pytest
 
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 from tests.slurm.cluster import queued, running_cluster
 
 

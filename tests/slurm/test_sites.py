@@ -12,10 +12,10 @@ import time
 
 import pytest
 
-from espnet_ext.recipe import run_slurm
-from espnet_ext.recipe.launcher import parse_request
+from espnet_ext.runner import run_slurm
+from espnet_ext.runner.launcher import parse_request
 from tests.commands import failed, run, succeeded
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 from tests.slurm.cluster import queued, running_cluster
 from tests.slurm.test_slurm_pl import SLEEPER, SLURM_PL, launched, started
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.commands import ROOT, TEMPLATE, failed, run, succeeded
 from tests.recipe.test_end_to_end import CONFIGS
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 from tests.slurm.cluster import queued
 from tests.speech import write_kaldi_dir
 from tests.toy_work import command_line, weights_of

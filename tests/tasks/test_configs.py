@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 import torch
@@ -10,9 +8,9 @@ from espnet_ext.data.archives import read_archive
 from espnet_ext.data.word_lm import WordLmConfig
 from espnet_ext.errors import InputError
 from espnet_ext.features.ivector_training import IvectorConfig
-from espnet_ext.features.pretrained import PretrainedFeatures
-from espnet_ext.features.spectral import SpectralFeatures
-from espnet_ext.files import write_json
+from espnet_ext.features.kinds.encoder import EncoderFeatures
+from espnet_ext.features.kinds.fbank import FbankFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
 from espnet_ext.tasks.lfmmi import LfmmiTask
@@ -46,7 +44,7 @@ def test_a_number_in_exponent_form_is_a_number(tmp_path):
 def test_a_faulty_training_config(tmp_path, text, message):
     (tmp_path / "train.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
-        LfmmiTask.check(LfmmiTask.parse([tmp_path / "train.yaml"]), SpectralFeatures())
+        LfmmiTask.check(LfmmiTask.parse([tmp_path / "train.yaml"]), FbankFeatures())
 
 
 @pytest.mark.parametrize(
@@ -71,8 +69,8 @@ def test_every_shipped_config_gives_gradients(tmp_path, work, recipe):
         "decode": DecodeConfig,
     }
     assert all(load(cls, config(kind)) for kind, cls in kinds.items())
-    features = load(SpectralFeatures, config("features"))
-    encoder = PretrainedFeatures("digest", {}, False, 1, 16)
+    features = read_features(config("features"))
+    encoder = EncoderFeatures("digest", {}, False, 1, 16)
     numerator = np.array(next(iter(read_archive(work / "lang/dev/numerators.scp").values())))
     corpus = {"name": "toy", "weight": 1.0, "dump": str(tmp_path), "lang": str(work / "lang")}
     for own, kinds in (
@@ -82,7 +80,7 @@ def test_every_shipped_config_gives_gradients(tmp_path, work, recipe):
     ):
         args = LfmmiTask.parse(list(map(config, kinds.split())))
         LfmmiTask.check(args, own)
-        write_json(tmp_path / "features.json", asdict(own))
+        own.write(tmp_path)
         args.corpora = [corpus]
         model = LfmmiTask.build_model(args)
         speech = torch.randn(120, own.size).numpy()

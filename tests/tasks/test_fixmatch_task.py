@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 import torch
@@ -9,7 +7,8 @@ from espnet_ext.attention.decode import AttentionDecodeConfig
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.config import load
 from espnet_ext.errors import InputError
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.kinds.log_mel import LogMelFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import write_json
 from espnet_ext.model_folder import export_model
 from espnet_ext.nets.tacotron import BatchedTacotron2
@@ -33,7 +32,7 @@ LAYOUT = {
 
 def parsed(tmp_path, configs, tokenizer, features):
     tokenizer.save(tmp_path)
-    write_json(tmp_path / "features.json", asdict(features))
+    features.write(tmp_path)
     return FixMatchTask.parse(configs, [f"--tokens={tmp_path}", f"--dump={tmp_path}"])
 
 
@@ -44,7 +43,7 @@ def test_every_shipped_config_gives_gradients(tmp_path, recipe):
         return own if own.exists() else TEMPLATE / "fixmatch1/conf" / own.name
 
     load(AttentionDecodeConfig, config("decode"))
-    features = load(LogMelFeatures, config("features"))
+    features = read_features(config("features"))
     tokenizer = load(TokenConfig, config("tokens")).learn(WORDS)
     args = parsed(tmp_path, [config("train"), config("fixmatch")], tokenizer, features)
     speech = torch.randn(2, 24, features.num_bins), torch.tensor([24, 20])

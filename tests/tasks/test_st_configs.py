@@ -2,13 +2,12 @@ import pytest
 import torch
 
 from espnet_ext.attention.decode import AttentionDecodeConfig
-from espnet_ext.cli.step import command as steps
 from espnet_ext.config import load, read_yaml
-from espnet_ext.features.log_mel import LogMelFeatures
-from espnet_ext.features.pretrained import PretrainedFeatures
-from espnet_ext.features.spectral import SpectralFeatures
+from espnet_ext.features.kinds.encoder import EncoderFeatures
+from espnet_ext.features.registry import read_features
 from espnet_ext.files import write_json
 from espnet_ext.st_transfer.config import LabelConfig
+from espnet_ext.steps.data import size_config
 from espnet_ext.tasks.named import task_named
 from espnet_ext.text.tokens import TokenConfig
 from tests.commands import ROOT, TEMPLATE
@@ -26,10 +25,10 @@ def test_every_shipped_config_gives_gradients(tmp_path, recipe):
         return own if own.exists() else TEMPLATE / "st_transfer1/conf" / own.name
 
     assert load(AttentionDecodeConfig, config("decode")) and load(LabelConfig, config("labels"))
-    features = load(LogMelFeatures, config("features"))
+    features = read_features(config("features"))
     task_named("mt").check_configs([config("mt")], (), features)
     task_named("asr").check_configs([config("train"), config("adapt")], (), features)
-    encoder = PretrainedFeatures("digest", {}, False, 1, 16)
+    encoder = EncoderFeatures("digest", {}, False, 1, 16)
     task_named("st").check_configs([config("pretrained"), config("st")], (), encoder)
     args = parsed(
         tmp_path,
@@ -48,19 +47,10 @@ def test_every_shipped_config_gives_gradients(tmp_path, recipe):
 )
 def test_every_size_builds_and_more_speech_never_gives_a_smaller_model(tmp_path, method, system):
     conf, sizes = TEMPLATE / system / "conf", []
-    features = load(
-        SpectralFeatures if method == "lfmmi" else LogMelFeatures, conf / "features.yaml"
-    )
+    features = read_features(conf / "features.yaml")
     for minutes in read_yaml(conf / "sizes.yaml"):
         write_json(tmp_path / "train/size.json", {"seconds": 60 * minutes})
-        words = (
-            "size-config",
-            conf / "train.yaml",
-            conf / "sizes.yaml",
-            tmp_path,
-            tmp_path / "sized.yaml",
-        )
-        steps.main(list(map(str, words)), standalone_mode=False)
+        size_config(conf / "train.yaml", conf / "sizes.yaml", [tmp_path], tmp_path / "sized.yaml")
         task_named(method).check_configs([tmp_path / "sized.yaml"], (), features)
         encoder = read_yaml(tmp_path / "sized.yaml")["encoder_conf"]
         sizes.append(encoder.get("width") or encoder["hidden_size"])

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.recipe.test_run_pl import wait_for
+from tests.runner.test_run_pl import wait_for
 from tests.toy_work import METHODS, weights_of
 from tests.training.processes import fill_the_disk, finished, start
 
@@ -32,6 +32,6 @@ def test_a_torn_checkpoint_and_a_full_disk_cost_one_epoch(work, tmp_path):
     whole, checkpoint = weights_of(tmp_path), tmp_path / "train/checkpoint.pth"
     checkpoint.write_bytes(checkpoint.read_bytes()[:9000])
     assert finished(start(*arguments, prelude=fill_the_disk)) == [1]
-    assert checkpoint.exists()
+    assert checkpoint.exists() or checkpoint.with_name("checkpoint.previous.pth").exists()
     assert finished(start(*arguments)) == [0]
     assert weights_of(tmp_path) == whole and not (tmp_path / "train/1epoch.pth").exists()

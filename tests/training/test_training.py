@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from espnet_ext.errors import InputError
-from espnet_ext.training.checkpoints import save_whole
+from espnet_ext.training.checkpoints import make_way_for_checkpoint, recover
 from espnet_ext.training.muon import Muon, orthogonalize
 from espnet_ext.training.resume import claim_folder
 from espnet_ext.training.schedule import WarmupDecay
@@ -55,9 +55,10 @@ def test_the_schedule_stretches_when_a_resumed_run_is_longer():
 
 
 def test_a_failed_save_keeps_the_old_checkpoint(tmp_path):
-    save_whole({"epoch": 1}, tmp_path / "checkpoint.pth")
-    with pytest.raises(Exception, match="pickle"):
-        save_whole({"epoch": (each for each in ())}, tmp_path / "checkpoint.pth")
+    torch.save({"epoch": 1}, tmp_path / "checkpoint.pth")
+    make_way_for_checkpoint(tmp_path)
+    (tmp_path / "checkpoint.pth").write_bytes(b"PK, and then the power failed")
+    recover(tmp_path)
     assert torch.load(tmp_path / "checkpoint.pth") == {"epoch": 1}
 
 
@@ -77,7 +78,7 @@ def test_a_checkpoint_continues_only_its_own_run_and_is_never_lost(tmp_path, cha
         claim_folder(tmp_path / "train", {"width": width}, {"lr": lr}, [tmp_path / "data"], epochs)
 
     claim()
-    save_whole({}, tmp_path / "train/checkpoint.pth")
+    torch.save({}, tmp_path / "train/checkpoint.pth")
     with pytest.raises(InputError, match="another width"):
         claim(width=2)
     claim(**change)

@@ -4,10 +4,10 @@ import yaml
 
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.errors import InputError
-from espnet_ext.features.log_mel import LogMelFeatures
+from espnet_ext.features.kinds.log_mel import LogMelFeatures
 from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.tokens import TokenConfig
-from espnet_ext.training.pretrained import Pretrained
+from espnet_ext.training.source_model import SourceModel
 from espnet_ext.training.transfer import Transfer
 
 FEATURES = LogMelFeatures(8000, 20, 32, 10)
@@ -37,7 +37,7 @@ def transferred(source, target, **settings):
         "token_list": target.tokenizer.tokens,
         "frontend_conf": target.features.frontend_conf(),
     }
-    Transfer(**settings)(Pretrained.read(source), target.model, target.layout | config)
+    Transfer(**settings)(SourceModel.read(source), target.model, target.layout | config)
     return before, target.model.state_dict()
 
 
@@ -105,4 +105,4 @@ def test_a_checkpoint_of_stock_espnet(tmp_path, kind):
     assert torch.equal(after[ROWS[-1]][2], old[ROWS[-1]][2 if kind == "st" else 3])
     torch.save({"code": print}, tmp_path / "code.pth")
     with pytest.raises(InputError, match="more than weights"):
-        Pretrained.read(tmp_path / "code.pth")
+        SourceModel.read(tmp_path / "code.pth")

@@ -6,6 +6,6 @@ from pathlib import Path
 
 # So that any Python from 3.9 on will do, with nothing installed.
 sys.path += [str(x) for x in Path(__file__).resolve().parents if (x / "espnet_ext").is_dir()][:1]
-from espnet_ext.recipe.run_slurm import main
+from espnet_ext.runner.run_slurm import main
 
 sys.exit(main(sys.argv[1:]))

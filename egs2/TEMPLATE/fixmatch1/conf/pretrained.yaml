@@ -18,7 +18,7 @@ model_conf:
 specaug: spectral_augment
 specaug_conf:
   freq_width: 100
-  time_masks_per_second: 4
+  time_masks_per_second: 2
   time_width: 5
 optim: muon
 optim_conf:

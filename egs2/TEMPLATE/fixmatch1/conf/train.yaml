@@ -18,7 +18,7 @@ model_conf:
 specaug: spectral_augment
 specaug_conf:
   freq_width: 8
-  time_masks_per_second: 4
+  time_masks_per_second: 2
   time_width: 8
   warp: [0.9, 1.1]
   tempo: [0.85, 1.15]

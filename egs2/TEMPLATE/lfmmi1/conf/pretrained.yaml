@@ -13,7 +13,7 @@ head_conf:
 specaug: spectral_augment
 specaug_conf:
   freq_masks: 0
-  time_masks_per_second: 4
+  time_masks_per_second: 2
   time_width: 6
 optim: muon
 optim_conf:

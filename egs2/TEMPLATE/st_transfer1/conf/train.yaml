@@ -20,7 +20,7 @@ model_conf:
 specaug: spectral_augment
 specaug_conf:
   freq_width: 8
-  time_masks_per_second: 2
+  time_masks_per_second: 1
   time_width: 8
 optim: muon
 optim_conf:

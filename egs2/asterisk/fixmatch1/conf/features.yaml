@@ -1,4 +1,2 @@
+based_on: ../../../TEMPLATE/fixmatch1/conf/features.yaml
 sample_rate: 8000
-num_bins: 40
-window_ms: 32
-shift_ms: 20

@@ -1,31 +1,10 @@
 # The template, for one voice and two minutes of training.
-encoder: blstm
-encoder_conf:
-  num_layers: 3
-  hidden_size: 96
-  output_size: 96
-  subsample: [2]
-  dropout: 0.1
-decoder: attention_lstm
-decoder_conf:
-  hidden_size: 96
-  attention: location
-  attention_size: 48
-  dropout: 0.1
-model_conf:
-  ctc_weight: 0.5
-  lsm_weight: 0.05
-specaug: spectral_augment
+based_on: ../../../TEMPLATE/fixmatch1/conf/train.yaml
 specaug_conf:
-  freq_width: 8
-  time_masks_per_second: 2
-  time_width: 8
-optim: muon
+  time_masks_per_second: 1
+  warp: null
+  tempo: null
 optim_conf:
   lr: 0.012
-  weight_decay: 0.1
-scheduler: warmup_decay
 batch_bins: 2000
-num_iters_per_epoch: 100
 max_epoch: 4
-keep_nbest_models: 2

@@ -1,5 +1,3 @@
 # Laid over train.yaml for transfer.
-transfer_conf:
-  lr_factor: 0.25
-  keep_head: true
+based_on: ../../../TEMPLATE/lfmmi1/conf/adapt.yaml
 max_epoch: 2

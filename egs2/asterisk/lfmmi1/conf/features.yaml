@@ -1,2 +1,2 @@
+based_on: ../../../TEMPLATE/lfmmi1/conf/features.yaml
 sample_rate: 8000
-num_bins: 40

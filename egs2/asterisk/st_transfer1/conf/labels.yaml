@@ -1,4 +1,3 @@
 # A narrow beam, as translating takes most of a minute.
+based_on: ../../../TEMPLATE/st_transfer1/conf/labels.yaml
 beam_size: 3
-top_n: 3
-drop_share: 0.1

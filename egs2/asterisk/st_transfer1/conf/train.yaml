@@ -1,4 +1,5 @@
 # A BLSTM, which learns from so little speech sooner than Bérard's network.
+based_on: ../../../TEMPLATE/st_transfer1/conf/train.yaml
 encoder: blstm
 encoder_conf:
   num_layers: 3
@@ -12,19 +13,3 @@ decoder_conf:
   attention: location
   attention_size: 48
   dropout: 0.1
-model_conf:
-  ctc_weight: 0.5
-  lsm_weight: 0.05
-specaug: spectral_augment
-specaug_conf:
-  freq_width: 8
-  time_masks_per_second: 2
-  time_width: 8
-optim: muon
-optim_conf:
-  lr: 0.012
-  weight_decay: 0.1
-scheduler: warmup_decay
-batch_bins: 2000
-num_iters_per_epoch: 100
-keep_nbest_models: 1

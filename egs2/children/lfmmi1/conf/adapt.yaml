@@ -1,5 +1,5 @@
 # Laid over train.yaml for transfer, as Kaldi does it: a new head on slower shared layers.
+based_on: ../../../TEMPLATE/lfmmi1/conf/adapt.yaml
 transfer_conf:
-  lr_factor: 0.25
   keep_head: false
 max_epoch: 10

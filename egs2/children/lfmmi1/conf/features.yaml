@@ -1,4 +1,3 @@
 # 40 filterbanks and 40 spectral subband centroids, as in the paper.
-sample_rate: 16000
-num_bins: 40
+based_on: ../../../TEMPLATE/lfmmi1/conf/features.yaml
 centroids: true

@@ -1,5 +1,5 @@
 # Kaldi's flat-start settings.
-word_positions: false
+based_on: ../../../TEMPLATE/lfmmi1/conf/lang.yaml
 min_biphone_count: 100
 phone_lm_order: 4
 phone_lm_extra_histories: 2000

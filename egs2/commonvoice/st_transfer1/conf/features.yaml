@@ -1,4 +1,4 @@
-sample_rate: 16000
+based_on: ../../../TEMPLATE/st_transfer1/conf/features.yaml
 num_bins: 80
 window_ms: 25
 shift_ms: 10

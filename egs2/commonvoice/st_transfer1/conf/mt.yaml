@@ -1,4 +1,5 @@
 # A base Transformer with three layers on each side, as the paper's smallest.
+based_on: ../../../TEMPLATE/st_transfer1/conf/mt.yaml
 pieces: 10000
 frontend_conf:
   embed_dim: 512
@@ -11,13 +12,9 @@ decoder_conf:
   attention_heads: 8
   linear_units: 2048
   num_blocks: 3
-model_conf:
-  lsm_weight: 0.1
-optim: muon
 optim_conf:
   lr: 0.001
   weight_decay: 0.05
-scheduler: warmup_decay
 batch_bins: 12000
 num_iters_per_epoch: 1000
 num_workers: 2

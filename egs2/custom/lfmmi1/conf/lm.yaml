@@ -1,3 +1,3 @@
 # Little text leaves many words unseen, so the search may spell. With a lexicon it cannot.
-order: 3
+based_on: ../../../TEMPLATE/lfmmi1/conf/lm.yaml
 spell_rare_words: 1

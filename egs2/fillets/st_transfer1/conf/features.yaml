@@ -1,5 +1,4 @@
 # The Dutch actors speak fast, and CTC needs an encoder frame for each letter.
-sample_rate: 16000
-num_bins: 40
+based_on: ../../../TEMPLATE/st_transfer1/conf/features.yaml
 window_ms: 25
 shift_ms: 10

@@ -1,5 +1,5 @@
 # Those of Qi et al.
-sample_rate: 16000
+based_on: ../../../TEMPLATE/fixmatch1/conf/features.yaml
 num_bins: 80
 window_ms: 50
 shift_ms: 12.5

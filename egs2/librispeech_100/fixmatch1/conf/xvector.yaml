@@ -1,4 +1,5 @@
 # The layers of Snyder et al.
+based_on: ../../../TEMPLATE/fixmatch1/conf/xvector.yaml
 xvector_conf:
   width: 512
   pooled_width: 1500
@@ -8,8 +9,7 @@ model_conf:
 optim: adam
 optim_conf:
   lr: 0.001
-scheduler: warmup_decay
 batch_size: 128
 num_workers: 2
 max_epoch: 40
-keep_nbest_models: 1
+num_iters_per_epoch: null

@@ -1,5 +1,3 @@
 # Laid over train.yaml for transfer. More epochs raise the dev WER.
-transfer_conf:
-  lr_factor: 0.25
-  keep_head: true
+based_on: ../../../TEMPLATE/lfmmi1/conf/adapt.yaml
 max_epoch: 1

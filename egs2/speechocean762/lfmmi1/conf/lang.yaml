@@ -1,5 +1,4 @@
 # Few units: with an hour of varied voices, rarer biphones cost more than they bring.
+based_on: ../../../TEMPLATE/lfmmi1/conf/lang.yaml
 word_positions: true
 min_biphone_count: 200
-phone_lm_order: 3
-phone_lm_extra_histories: 200

@@ -1,4 +1,0 @@
-from espnet_ext.cli.step.dumping import dumping
-from espnet_ext.features.spectral import SpectralFeatures
-
-command = dumping(SpectralFeatures)

@@ -1,1 +1,0 @@
-"""Running a recipe: its plan, step records and the job launcher."""

@@ -1,0 +1,224 @@
+"""What every recipe has: the options of a run, and the ways to add a step to its plan."""
+
+import argparse
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from espnet_ext.config import require
+from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.recipes.layout import SeedFolder, WorkFolder, seed_folders
+from espnet_ext.recipes.options import NOT_NEGATIVE, POSITIVE, between, flag_of, option, options_of
+from espnet_ext.runner.locations import TEMPLATE
+from espnet_ext.runner.plan import Plan, Step, Work, shell_work
+from espnet_ext.steps import set_up
+
+_LOCAL_LAUNCHER = "run.pl"
+_SLURM_CORES, _SLURM_GPU_JOBS = 32, 8
+_SEED = between(0, 2**31 - 1)
+
+
+class Stage(NamedTuple):
+    """From the shell driver. The recipe's method `stage_<name>` adds its steps."""
+
+    number: int
+    name: str
+    launcher: str
+    title: str
+
+
+class ShellStep(NamedTuple):
+    """From the user's local/steps.sh."""
+
+    stage: int
+    name: str
+    launcher: str
+    command: str
+
+
+def config_option(about: str) -> Any:
+    """For a field `<kind>_config`, whose default is conf/<kind>.yaml of the recipe or template."""
+    return option(None, "FILE", about)
+
+
+def espnet_options(**values: Any) -> list[str | Path]:
+    """ESPnet's command line for the `values` that are not None. Paths stay paths."""
+    words: list[str | Path] = []
+    for key, value in values.items():
+        if value is not None:
+            words += [f"--{key}", value if isinstance(value, Path) else str(value)]
+    return words
+
+
+@dataclass(kw_only=True)
+class Recipe:
+    """A run's options, and its plan. Subclasses add options, checks and stages.
+
+    Attributes:
+        folder: the recipe's own, with run.sh and conf/.
+        called_from: where the user is.
+        gpu_launcher: `$cuda_cmd`. A job with a GPU goes through it, whatever its stage.
+    """
+
+    template_name: ClassVar[str]
+    folder: Path
+    called_from: Path
+    gpu_launcher: str = _LOCAL_LAUNCHER
+    shell_steps: Sequence[ShellStep] = ()
+    _plan: Plan = field(default_factory=Plan)
+
+    stage: int = option(0, "N", "the first stage to run", check=NOT_NEGATIVE)
+    stop_stage: int = option(12, "N", "the last stage to run", check=NOT_NEGATIVE)
+    list_stages: bool = option(False, "", "show the stages")
+    dry_run: bool = option(False, "", "show what would run, and why")
+    work_dir: Path = option(None, "DIR", "where everything is written (work)", exists=False)
+    cmd_backend: Literal["local", "slurm"] = option("local", "local|slurm", "where jobs run")
+    cores: int | None = option(
+        None, "N", "CPU cores that the running jobs share (all; 32 on Slurm)", check=POSITIVE
+    )
+    ngpu: int = option(0, "N", "GPUs for a training, on each node", check=NOT_NEGATIVE)
+    gpu_jobs: int | None = option(
+        None, "N", "jobs with GPUs that run at once (1; 8 on Slurm)", check=POSITIVE
+    )
+    num_nodes: int = option(1, "N", "nodes for each training, on Slurm", check=POSITIVE)
+    mixed_precision: bool = option(False, "", "train with mixed precision, on GPUs")
+    nj: int = option(1, "N", "jobs for each corpus's features and translations", check=POSITIVE)
+    seed: int | None = option(None, "N", "the seed of every training (0)", check=_SEED)
+    seeds: list[int] = option(
+        [], '"N..."', "train with each of these, and report means and their spread", check=_SEED
+    )
+    train_args: str = option(
+        "", '"ARG..."', 'more options for ESPnet\'s trainer, such as "--max_epoch 30"'
+    )
+
+    def __post_init__(self) -> None:
+        self.work = WorkFolder(self.work_dir or self.folder / "work")
+        for name in options_of(self):
+            if name.endswith("_config") and getattr(self, name) is None:
+                setattr(self, name, self.shipped_config(name.removesuffix("_config")))
+
+    def plan(self, stages: Iterable[Stage]) -> Plan:
+        self.check_options()
+        self._require_paths()
+        for stage in stages:
+            self._stage = stage
+            self._plan.titles[stage.number] = stage.title
+            getattr(self, f"stage_{stage.name}")()
+            for own in self.shell_steps:
+                if own.stage == stage.number:
+                    self._add_shell_step(own)
+        for own in self.shell_steps:
+            require(own.stage in self._plan.titles, f"{own.name}: there is no stage {own.stage}")
+        return self._plan
+
+    def check_options(self) -> None:
+        """What concerns several options. A subclass calls this first, and then checks its own."""
+        require(self.ngpu > 0 or not self.mixed_precision, "--mixed-precision needs --ngpu")
+        require(self.seed is None or not self.seeds, "give --seed or --seeds, not both")
+        on_slurm = "slurm.pl" in self.gpu_launcher
+        require(self.num_nodes == 1 or on_slurm, "--num-nodes needs --cmd-backend slurm")
+
+    def stage_set_up(self) -> None:
+        if self.ngpu:  # on the GPU's node, as a login node's driver says nothing about it
+            self.add_inference("check_gpu", set_up.check_gpu.planned())
+
+    def shipped_config(self, kind: str) -> Path:
+        own = self.folder / "conf" / f"{kind}.yaml"
+        return own if own.is_file() else self.template_config(kind)
+
+    def template_config(self, kind: str) -> Path:
+        return TEMPLATE / self.template_name / "conf" / f"{kind}.yaml"
+
+    @property
+    def core_count(self) -> int:
+        on_slurm = self.cmd_backend == "slurm"
+        return self.cores or (_SLURM_CORES if on_slurm else len(os.sched_getaffinity(0)))
+
+    @property
+    def gpu_job_count(self) -> int:
+        return self.gpu_jobs or (_SLURM_GPU_JOBS if self.cmd_backend == "slurm" else 1)
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.ngpu else "cpu"
+
+    @cached_property
+    def seed_folders(self) -> list[SeedFolder]:
+        return seed_folders(self.work, self.seeds if self.seed is None else [self.seed])
+
+    @cached_property
+    def trainer_options(self) -> list[str]:
+        """The words of --train-args."""
+        try:
+            return shlex.split(self.train_args)
+        except ValueError as error:
+            raise InputError(f"--train-args: {error}") from None
+
+    def take_max_epoch(self) -> tuple[int | None, list[str]]:
+        """--max_epoch from --train-args, and their other words."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+        parser.add_argument("--max_epoch", type=int)
+        try:
+            found, others = parser.parse_known_args(self.trainer_options)
+        except argparse.ArgumentError as error:
+            raise InputError(f"--train-args: {error}") from None
+        return found.max_epoch, others
+
+    def add(self, name: str, work: Work, **details: Any) -> None:
+        """A job for the stage's launcher, by default on one core. `details` are `Step`'s fields."""
+        launcher = self.gpu_launcher if details.get("gpus") else self._stage.launcher
+        self._add(Step(self._stage.number, name, shlex.split(launcher), work, **details))
+
+    def add_local(self, name: str, work: Work) -> None:
+        """A short job or a download. It stays on this machine, as nodes are often offline."""
+        self._add(Step(self._stage.number, name, [_LOCAL_LAUNCHER], work))
+
+    def add_inference(self, name: str, work: Work, **details: Any) -> None:
+        """A long pass of a network: on one GPU if the run has any, else on a share of the cores."""
+        self.add(name, work, gpus=min(self.ngpu, 1), runs_network=True, **details)
+
+    def add_training(self, name: str, work: Work, array: str = "") -> None:
+        """One of ESPnet's, on all its GPUs and nodes."""
+        work.command += ["--ngpu", str(self.ngpu)]
+        if self.mixed_precision:
+            work.command += ["--use_amp", "true"]
+        self.add(name, work, gpus=self.ngpu, runs_network=True, array=array)
+        if self.num_nodes > 1:  # as espnet2.bin.launch does it
+            srun = ["srun", "--export=ALL", "--whole", "--kill-on-bad-exit=1"]
+            work.command = [*srun, *work.command, "--dist_launcher", "slurm"]
+            self._plan.steps[-1].launcher += ["--num-nodes", str(self.num_nodes)]
+
+    def _add(self, step: Step) -> None:
+        is_new = all(step.name != other.name for other in self._plan.steps)
+        require(is_new, f"two steps are named {step.name}")
+        self._plan.steps.append(step)
+
+    def _add_shell_step(self, own: ShellStep) -> None:
+        work = shell_work(shlex.split(own.command), self.work.root)
+        self._add(Step(own.stage, own.name, shlex.split(own.launcher), work))
+
+    def _require_paths(self) -> None:
+        """What an option names must exist, unless one of the user's own steps makes it."""
+        works = [shell_work(shlex.split(own.command), self.work.root) for own in self.shell_steps]
+        made = [output for work in works for output in work.outputs]
+        for flag, path in self._given_paths():
+            is_there = path.exists() or any(map(path.is_relative_to, made))
+            require(is_there, f"{flag}: {path} does not exist")
+
+    def _given_paths(self) -> Iterator[tuple[str, Path]]:
+        for name, own in options_of(self).items():
+            value = getattr(self, name)
+            for path in value.values() if isinstance(value, dict) else [value]:
+                if own.exists and isinstance(path, Path):
+                    yield flag_of(name), path
+
+
+def require_known_systems(systems: Sequence[str], known: Iterable[str]) -> None:
+    require(bool(systems), "--systems needs a name")
+    for name in systems:
+        if name not in known:
+            raise InputError(unknown_name("system", name, known))

@@ -1,0 +1,301 @@
+"""The LF-MMI recipes: their systems, and the stages that train, decode and export them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Literal
+
+from espnet_ext.config import require
+from espnet_ext.recipes.base import config_option, espnet_options, require_known_systems
+from espnet_ext.recipes.layout import SeedFolder
+from espnet_ext.recipes.lfmmi_graphs import GraphRecipe
+from espnet_ext.recipes.options import POSITIVE, SHARE, option
+from espnet_ext.runner.plan import CHECK_STEP
+from espnet_ext.steps import lfmmi, set_up
+
+
+@dataclass(frozen=True)
+class Network:
+    """One training.
+
+    Attributes:
+        name: its folder under exp/.
+        stage: the name of the stage that trains it.
+        overlay: the config that is laid over train.yaml.
+        start: the network or the model folder that it adapts.
+    """
+
+    name: str
+    stage: str
+    corpora: tuple[str, ...]
+    overlay: Path | None = None
+    start: "Network | Path | None" = None
+    has_pseudo_labels: bool = False
+
+    def ancestry(self) -> Iterator["Network"]:
+        """Those that it starts from, and then itself."""
+        if isinstance(self.start, Network):
+            yield from self.start.ancestry()
+        yield self
+
+
+def mono(recipe: "LfmmiRecipe", target: str) -> Network:
+    return Network(f"mono/{target}", "monolingual", (target,))
+
+
+def multitask(recipe: "LfmmiRecipe", target: str) -> Network:
+    return Network("multitask", "multitask", tuple(recipe.named_corpora), recipe.multitask_config)
+
+
+def transfer(source: str, recipe: "LfmmiRecipe", target: str) -> Network:
+    name = f"transfer_{source}/{target}"
+    return Network(name, "transfer", (target,), recipe.adapt_config, mono(recipe, source))
+
+
+def mltl(recipe: "LfmmiRecipe", target: str) -> Network:
+    start = recipe.shared_model or multitask(recipe, target)
+    return Network(f"mltl/{target}", "adaptation", (target,), recipe.adapt_config, start)
+
+
+def mltl_olo(recipe: "LfmmiRecipe", target: str) -> Network:
+    others = tuple(corpus for corpus in recipe.named_corpora if corpus != target)
+    start = Network(f"without/{target}", "leave_one_out", others, recipe.multitask_config)
+    return Network(f"mltl_olo/{target}", "adaptation", (target,), recipe.adapt_config, start)
+
+
+def self_training(recipe: "LfmmiRecipe", target: str) -> Network:
+    name, start = f"self_training/{target}", SYSTEMS[recipe.teacher](recipe, target)
+    return Network(name, "self_training", (target,), recipe.adapt_config, start, True)
+
+
+def continued(recipe: "LfmmiRecipe", target: str) -> Network:
+    name, start = f"continued/{target}", SYSTEMS[recipe.teacher](recipe, target)
+    return Network(name, "self_training", (target,), recipe.adapt_config, start)
+
+
+# Each gives the network that recognises a target. docs/lfmmi.md describes them.
+System = Callable[["LfmmiRecipe", str], Network]
+SYSTEMS: dict[str, System] = {
+    each.__name__: each for each in (mono, multitask, mltl, mltl_olo, self_training)
+}
+
+
+@dataclass(kw_only=True)
+class LfmmiRecipe(GraphRecipe):
+    """Train and score LF-MMI recognisers."""
+
+    systems: list[str] = option(
+        ["mono"], '"NAME..."', f"of {', '.join(SYSTEMS)}, transfer and transfer_<source> (mono)"
+    )
+    weight: dict[str, float] = option(
+        {}, "CORPUS=W", "a corpus's weight in multi-task training (1)", check=POSITIVE
+    )
+    confident_share: float = option(
+        0.75, "S", "the share of the untranscribed speech that self_training takes", check=SHARE
+    )
+    engine: Literal["native", "k2"] = option(
+        "native", "native|k2", "what computes the objective and decodes"
+    )
+    rescore: str = option(
+        "", "LANGUAGE", "the decoder of a --pretrained Whisper chooses among the best hypotheses"
+    )
+    multitask_config: Path = config_option("laid over the training config for multi-task models")
+    adapt_config: Path = config_option("laid over it for adapting a trained model")
+
+    @property
+    def teacher(self) -> str:
+        """The system that self_training starts from, and that labels for it."""
+        return "mltl" if "mltl" in self.systems else "mono"
+
+    @property
+    def needs_unlabelled(self) -> bool:
+        return "self_training" in self.systems
+
+    @cached_property
+    def chosen_systems(self) -> dict[str, System]:
+        transfers = {f"transfer_{name}": partial(transfer, name) for name in self.named_corpora}
+        known = SYSTEMS | transfers
+        require_known_systems(self.systems, [*known, "transfer"])
+        chosen: dict[str, System] = {}
+        if self.needs_unlabelled:
+            chosen[self.teacher] = known[self.teacher]
+        for name in self.systems:
+            chosen |= transfers if name == "transfer" else {name: known[name]}
+        return chosen | ({"continued": continued} if self.needs_unlabelled else {})
+
+    @cached_property
+    def scored(self) -> dict[tuple[str, str], Network]:
+        """The network for each system and target."""
+        return {
+            (name, target): system(self, target)
+            for target in self.targets
+            for name, system in self.chosen_systems.items()
+            if name != f"transfer_{target}"
+        }
+
+    @cached_property
+    def networks(self) -> list[Network]:
+        return list(
+            dict.fromkeys(x for network in self.scored.values() for x in network.ancestry())
+        )
+
+    @property
+    def trained_corpora(self) -> list[str]:
+        trained = {corpus for network in self.networks for corpus in network.corpora}
+        return [corpus for corpus in self.named_corpora if corpus in {*trained, *self.targets}]
+
+    @property
+    def baseline(self) -> str:
+        is_about_self_training = {*self.chosen_systems} == {
+            self.teacher,
+            "self_training",
+            "continued",
+        }
+        return "continued" if is_about_self_training else "mono"
+
+    def check_options(self) -> None:
+        super().check_options()
+        without_sources = {"mono", "self_training", *(["mltl"] if self.shared_model else [])}
+        for name in self.systems:
+            has_sources = name in without_sources or len(self.named_corpora) > 1
+            require(has_sources, f"the system {name} needs a second corpus; give --sources")
+        require(bool(self.scored), "a corpus cannot be transferred to itself; see --systems")
+        if self.rescore:
+            is_frozen = bool(self.pretrained) and not (self.pretrained_layers or self.tuned_layers)
+            require(is_frozen, "--rescore needs a --pretrained Whisper with all its layers frozen")
+
+    def stage_set_up(self) -> None:
+        super().stage_set_up()
+        if self.rescore:
+            whisper = self.model_folder(self.pretrained, self.encoder_download)
+            work = set_up.extract_decoder.planned(whisper, self.rescore, self.work.rescorer)
+            self.add("extract_decoder", work)
+        work = set_up.check_lfmmi.planned(
+            *self.trainer_options,
+            features=self.features_file,
+            train=self.unsized_config,
+            overlay=[self.multitask_config, self.adapt_config],
+            lang=self.lang_config,
+            lm=self.lm_config,
+            ivector=self.ivector_config,
+            decode=self.decode_config,
+            engine=self.engine,
+        )
+        self.add_local(CHECK_STEP, work)
+
+    def stage_monolingual(self) -> None:
+        self._add_trainings("monolingual")
+
+    def stage_multitask(self) -> None:
+        self._add_trainings("multitask")
+
+    def stage_leave_one_out(self) -> None:
+        self._add_trainings("leave_one_out")
+
+    def stage_transfer(self) -> None:
+        self._add_trainings("transfer")
+
+    def stage_adaptation(self) -> None:
+        self._add_trainings("adaptation")
+
+    def stage_self_training(self) -> None:
+        if self.needs_unlabelled:
+            for run in self.seed_folders:
+                self._add_pseudo_labels(run)
+        self._add_trainings("self_training")
+
+    def stage_decoding(self) -> None:
+        for run in self.seed_folders:
+            for system, target in self.scored:
+                if not (self.needs_unlabelled and system == self.teacher):  # decoded for labelling
+                    self._add_decoding(run, system, target)
+        self.add_whisper()
+
+    def stage_results(self) -> None:
+        for run in self.seed_folders:
+            for (system, target), network in self.scored.items():
+                parts = [run.network(network.name), self.work.graph(target)]
+                parts += filter(None, (self.ivector_extractor, self._rescorer))
+                self.add_export(f"export.{system}.{target}", run, "lfmmi", system, target, parts)
+        self.add_results(controls=[("self_training", "continued")] if self.needs_unlabelled else [])
+
+    @property
+    def _rescorer(self) -> Path | None:
+        return self.work.rescorer if self.rescore else None
+
+    @property
+    def _search_device(self) -> str:
+        """Only Whisper's decoder gains from a GPU."""
+        return self.device if self.rescore else "cpu"
+
+    def _add_trainings(self, stage: str) -> None:
+        for run in self.seed_folders:
+            for network in self.networks:
+                if network.stage == stage:
+                    self._add_training(run, network)
+
+    def _add_training(self, run: SeedFolder, network: Network) -> None:
+        start = network.start
+        lang = run.self_training_lang if network.has_pseudo_labels else self.work.lang
+        weights = self.weight if len(network.corpora) > 1 else {}
+        # Both systems of that stage make as many updates as the speech with pseudo-labels fills.
+        is_self_training = network.stage == "self_training"
+        options = espnet_options(
+            output_dir=str(run.training(network.name)),
+            transfer_from=run.network(start.name) if isinstance(start, Network) else start,
+            epoch_of=run.self_training_lang(self.targets[0]) if is_self_training else None,
+            engine=self.engine,
+            seed=run.seed,
+        )
+        # The user's --max_epoch is for training from scratch. Adaptation keeps its own few epochs.
+        users_options = self.take_max_epoch()[1] if start else self.trainer_options
+        work = lfmmi.train_lfmmi.planned(
+            *options,
+            *self.tuning_options,
+            *users_options,
+            config=[self.training_config, *filter(None, [network.overlay])],
+            corpus=[(x, weights.get(x, 1.0), self.work.dump(x), lang(x)) for x in network.corpora],
+            ivectors=list(filter(None, map(self.ivectors_of, network.corpora))),
+            network=run.network(network.name),
+        )
+        self.add_training(f"train.{network.name.replace('/', '.')}{run.suffix}", work)
+
+    def _add_decoding(self, run: SeedFolder, system: str, target: str) -> None:
+        work = lfmmi.decode.planned(
+            self.decode_config,
+            run.decode(f"{system}/{target}"),
+            corpus=target,
+            network=run.network(self.scored[system, target].name),
+            graph=self.work.graph(target),
+            data=self.work.data(target),
+            dump=self.work.dump(target),
+            split=self.work.split(target),
+            ivectors=self.ivectors_of(target),
+            rescorer=self._rescorer,
+            engine=self.engine,
+            metric=self.metric,
+            device=self._search_device,
+        )
+        self.add_decoding(f"decode.{system}.{target}{run.suffix}", work, self._search_device)
+
+    def _add_pseudo_labels(self, run: SeedFolder) -> None:
+        """The teacher labels with the search options that did best on the dev set."""
+        (target,) = self.targets
+        self._add_decoding(run, self.teacher, target)
+        teacher, labels = f"{self.teacher}/{target}", run.labels(target) / "text"
+        work = lfmmi.label_lfmmi.planned(
+            run.decode(teacher) / "search.json",
+            labels,
+            corpus=target,
+            network=run.network(teacher),
+            graph=self.work.graph(target),
+            dump=self.work.dump(target),
+            share=self.confident_share,
+            ivectors=self.ivectors_of(target),
+            rescorer=self._rescorer,
+            device=self._search_device,
+        )
+        self.add_decoding(f"label.{target}{run.suffix}", work, self._search_device)
+        name = f"lang_self_training.{target}{run.suffix}"
+        self.add_lang(name, target, run.self_training_lang(target), labels)
