@@ -159,7 +159,7 @@ def _click_parameter(parameter: inspect.Parameter) -> click.Parameter:
     is_repeated = get_origin(parameter.annotation) is Sequence
     kind = _click_type(get_args(parameter.annotation)[0] if is_repeated else parameter.annotation)
     if parameter.kind is not parameter.KEYWORD_ONLY:
-        return click.Argument([parameter.name], type=kind, nargs=-1 if is_repeated else None)
+        return click.Argument([parameter.name], type=kind, nargs=-1 if is_repeated else 1)
     if parameter.default is parameter.empty:
         return click.Option([_flag(parameter)], type=kind, multiple=is_repeated, required=True)
     return click.Option(
