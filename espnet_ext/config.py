@@ -88,7 +88,7 @@ def _own_settings(path: Path) -> dict[str, Any]:
 def build(
     cls: Callable[..., Built], settings: Mapping[str, Any], where: object, **fixed: Any
 ) -> Built:
-    """Call `cls(**settings, **fixed)`, and blame a bad key or value on `where`."""
+    """Call `cls(**settings, **fixed)`. An error about a key or a value names `where`."""
     from typeguard import TypeCheckError, check_type  # a recipe's plan is made without it
 
     known = [name for name in inspect.signature(cls).parameters if name not in fixed]

@@ -83,7 +83,7 @@ def file_digest(path: Path) -> str:
 
 
 def files_under(path: Path) -> list[Path]:
-    """`path` itself, or the files below it. Hidden ones are editors' and our own unfinished."""
+    """`path` itself, or the files below it. Hidden files are skipped, as they are temporary."""
     if not path.is_dir():
         return [path] if path.exists() else []
     folders = os.walk(path, followlinks=True)

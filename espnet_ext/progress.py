@@ -23,7 +23,7 @@ def write_to_log() -> None:
 def with_progress(items: Iterable[Item], total: int, done: int = 0) -> Iterator[Item]:
     """Pass `items` through. Outside a job, a terminal shows a bar, and a file or pipe nothing."""
     if _IN_A_JOB not in os.environ:
-        from tqdm import tqdm  # the k2 environment of the tests lacks it
+        from tqdm import tqdm  # not at the top, as the k2 tests import this module without it
 
         yield from tqdm(items, total=total, initial=done, leave=False, delay=1, disable=None)
         return

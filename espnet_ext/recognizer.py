@@ -110,7 +110,7 @@ class Recognizer:
 
     def _checked_samples(self, audio: Audio, sample_rate: int | None) -> np.ndarray:
         samples = self._samples(audio, sample_rate or self.sample_rate)
-        require(bool(np.isfinite(samples).all()), "the audio has samples that are not numbers")
+        require(bool(np.isfinite(samples).all()), "the audio has NaN or infinite samples")
         return samples if len(samples) >= _MIN_SECONDS * self.sample_rate else samples[:0]
 
     def _samples(self, audio: Audio, sample_rate: int) -> np.ndarray:

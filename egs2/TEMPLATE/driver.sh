@@ -24,7 +24,7 @@ cd "$RECIPE_DIR"
 # shellcheck source=egs2/TEMPLATE/cmd.sh
 . ./cmd.sh
 
-# stage NUMBER NAME LAUNCHER TITLE: its steps come from the method stage_NAME of the recipe's class.
+# stage NUMBER NAME LAUNCHER TITLE: espnet_ext/recipes/ knows the steps of each NAME.
 # Two kinds of step do not use LAUNCHER: one with a GPU goes through $cuda_cmd, and a download,
 # check or export runs on this machine.
 stage() { declarations+=(--stage "$@"); }

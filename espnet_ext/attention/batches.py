@@ -1,4 +1,4 @@
-"""Running a network over many utterances: alike in length together, in bounded memory."""
+"""Batching utterances of similar length, so that a network reads many in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -12,7 +12,7 @@ _WINDOW_FRAMES = 300_000
 
 
 def in_windows(items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """As much of a stream at a time as is worth sorting."""
+    """Read a stream in windows, each large enough to be worth sorting by length."""
     window: list[Item] = []
     total = 0
     for item in items:
@@ -32,7 +32,7 @@ def by_length(
     cpu_frames: int = 12_000,
     gpu_frames: int = 100_000,
 ) -> Iterator[list[int]]:
-    """Batches of indices, of so many frames with padding. Those below `least` are left out."""
+    """Batches of indices, limited by their padded frames. Lengths below `least` are left out."""
     budget = gpu_frames if device.type == "cuda" else cpu_frames
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     order = [index for index in order if lengths[index] >= least]

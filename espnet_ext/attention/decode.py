@@ -24,7 +24,10 @@ class AttentionDecodeConfig:
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "ctc_weights cannot be empty")
-        require(min(self.lm_weights, default=-1) >= 0, "lm_weights must be numbers from 0 on")
+        require(
+            min(self.lm_weights, default=-1) >= 0,
+            "lm_weights must be a list of numbers, none of them negative",
+        )
 
     def candidates(self) -> list[BeamOptions]:
         return [BeamOptions(self.beam_size, float(weight)) for weight in self.ctc_weights]

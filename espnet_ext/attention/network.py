@@ -66,7 +66,7 @@ class AsrNetwork:
         self.lm = WordFusion(BackoffLm(arpa), self.tokenizer.tokens)
 
     def take_weights(self, weights: Mapping[str, Tensor]) -> None:
-        """Every weight of the model must be there. What only training needs is left."""
+        """Every weight of the model must be there. Others, such as a teacher's, are ignored."""
         self.model.load_state_dict({name: weights[name] for name in self.model.state_dict()})
 
     def save(self, directory: Path) -> None:

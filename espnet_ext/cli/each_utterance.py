@@ -39,7 +39,7 @@ class Inputs:
             with self.going_on_after(each.id):
                 samples = each.read(rate)
                 if not np.isfinite(samples).all():
-                    raise InputError(f"{each.path} has samples that are not numbers")
+                    raise InputError(f"{each.path} has NaN or infinite samples")
                 batch[each.id], size = samples, size + len(samples)
             if size >= _BATCH_SECONDS * rate:
                 yield batch

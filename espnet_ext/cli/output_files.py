@@ -27,7 +27,7 @@ class OutputFiles:
         twin = self._written.get(file.name.casefold())
         try:
             if twin and file.exists() and file.samefile(twin):
-                raise InputError(f"this disk takes {file.name} for {twin.name}; rename one input")
+                raise InputError(f"this disk treats {file.name} as {twin.name}; rename one input")
             require(
                 self._overwrite or not os.path.lexists(file),
                 f"{file} has appeared since the start, and is kept",

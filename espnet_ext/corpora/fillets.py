@@ -57,7 +57,7 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
 
 
 def _end_of_speech(path: Path) -> float:
-    """In seconds. A Dutch line is followed by a second or two of its echo."""
+    """Where the speech ends, in seconds. A Dutch line is followed by a second or two of echo."""
     samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
     size = rate // 50
     power = np.square(samples[: len(samples) // size * size]).reshape(-1, size * samples.shape[1])

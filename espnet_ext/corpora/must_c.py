@@ -43,7 +43,7 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
 
 
 def _transcripts(folder: Path, name: str) -> dict[str, str]:
-    """By Lhotse's ids. It reads only the translations."""
+    """The transcripts by Lhotse's ids, as Lhotse itself reads only the translations."""
     counts: Counter[str] = Counter()
     transcripts = {}
     for segment, line in zip(

@@ -63,7 +63,7 @@ def require_within(path: Path, seconds: float, start: float, end: float | None) 
     is_inside = start < seconds or not start
     require(
         is_inside and (end or 0) < seconds + OVERSHOOT_SECONDS,
-        f"it lies outside {path}, which lasts {seconds:.2f} s",
+        f"the segment lies outside {path}, which lasts {seconds:.2f} s",
     )
 
 

@@ -20,7 +20,7 @@ _AT_ONCE = 256
 def checked(
     source: Source, max_seconds: float | None = MAX_TRAINING_SECONDS, threads: int = 1
 ) -> tuple[Source, dict[str, float]]:
-    """Decode all the audio. Return the source with its faults, and each part's sound seconds."""
+    """Decode all the audio. Return the source with its faults, and each part's usable seconds."""
     result, seconds = Source([], list(source.faults)), defaultdict(float)  # type: ignore[var-annotated]
     utterances, measure = source.utterances, partial(_seconds_or_fault, max_seconds)
     with ThreadPoolExecutor(threads) as pool:
@@ -58,10 +58,10 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
         longest = MAX_TRAINING_SECONDS if part == "dev" else max_seconds
         require(
             MIN_SECONDS <= seconds <= longest,
-            f"it lasts {seconds:.2f} s, and training takes {MIN_SECONDS} to {longest:g} s",
+            f"it lasts {seconds:.2f} s, but training needs {MIN_SECONDS} to {longest:g} s",
         )
     samples = utterance.read(rate)
     found = len(samples) / rate
     require(found > seconds - OVERSHOOT_SECONDS, f"{path} is cut off after {found:.2f} s")
-    require(bool(np.isfinite(samples).all()), f"{path} has samples that are not numbers")
+    require(bool(np.isfinite(samples).all()), f"{path} has NaN or infinite samples")
     return seconds

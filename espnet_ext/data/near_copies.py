@@ -54,7 +54,7 @@ class SentenceIndex:
         return {position for key in keys for position in self._owners[key]}
 
     def _keys(self, words: list[str]) -> Iterator[str]:
-        """Letters that only a copy has too."""
+        """Strings that two texts share only if they are near copies."""
         letters = "".join(words)
         if letters:
             yield _WHOLE + letters

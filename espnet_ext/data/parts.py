@@ -15,12 +15,12 @@ _COPY_SUFFIX = re.compile(r"_(sp|pitch)[\d.]+$")
 
 
 def parts_in(folder: Path) -> list[Path]:
-    """Of a prepared corpus or a dump."""
+    """The part folders of a prepared corpus or a dump."""
     return sorted(table.parent for table in folder.glob("*/utt2spk"))
 
 
 def test_sets_in(folder: Path) -> list[Path]:
-    """Of a split or a prepared corpus."""
+    """The test folders of a split or a prepared corpus."""
     return sorted(table.parent for table in folder.glob("test*/text"))
 
 
@@ -48,7 +48,7 @@ def write_utterances(part: Path, utterances: Iterable[Utterance]) -> None:
 
 
 def read_utterances(part: Path) -> Iterator[Utterance]:
-    """Nothing, if the split has no such part."""
+    """Yields nothing if the split has no such part."""
     file = part / _UTTERANCES_FILE
     for line in raw_lines(file) if file.exists() else ():
         utterance = Utterance(**json.loads(line))

@@ -102,7 +102,7 @@ def _clean(parts: Parts, cleaning: Cleaning) -> Cleaner:
     for each, text in zip(transcribed, written, strict=True):
         each.text = cleaner(text) if cleaning.normalize else text
     if reserved:
-        warn(f"these are symbols of Kaldi's graphs and no words, so they go: {_listed(reserved)}")
+        warn(f"these symbols are reserved in Kaldi's graphs, and are removed: {_listed(reserved)}")
     if cleaning.normalize and (removed := what_is_removed(written, cleaner)):
         note(f"removed from the transcripts: {_listed(removed)}. --letters keeps a mark")
     if cleaner.letters:

@@ -102,7 +102,7 @@ def keep_share(utterances: list[Utterance], share: float) -> list[Utterance]:
 def without_copies_of(
     others: Iterable[Utterance], utterances: list[Utterance], exact: bool = False
 ) -> list[Utterance]:
-    """Those of `utterances` whose sentence none of `others` repeats. It indexes the fewer."""
+    """The `utterances` whose sentence none of `others` repeats. The smaller side is indexed."""
     texts, other_texts = ([each.text or "" for each in side] for side in (utterances, list(others)))
     if len(other_texts) < len(texts):
         index = SentenceIndex(other_texts, exact)
@@ -117,7 +117,7 @@ def _id_of(utterance: Utterance) -> str:
 
 
 def _splits_by_speaker(utterances: list[Utterance], earlier: Division) -> bool:
-    """A split by sentence stays one when more speakers join, as training has heard the others."""
+    """Once split by sentence, a corpus stays so: its first speakers are all in training."""
     if not set(map(speaker_of, earlier.kept)).isdisjoint(map(speaker_of, earlier.held)):
         return False
     return _MIN_SPEAKERS <= len(set(map(speaker_of, utterances))) < len(utterances)
@@ -152,7 +152,7 @@ def _draw(
 def _kept_apart(
     drawn: Division, earlier: Division, speaker_share: float | None, exact: bool
 ) -> Division:
-    """Part the near copies. Training gives way to earlier held-out utterances, but not to new ones.
+    """Resolve near copies across the split. Earlier held-out utterances win, and then training.
 
     `speaker_share` is the share of speakers that were held out, or None for a split by sentence.
     """

@@ -124,7 +124,9 @@ def _seconds(cell: str | None) -> float | None:
     """Seconds, minutes:seconds or hours:minutes:seconds, with a decimal point or comma."""
     if not cell or cell == "-1":
         return None
-    require(bool(re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+", cell)), f"'{cell}' is no time in seconds")
+    require(
+        bool(re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+", cell)), f"'{cell}' is not a time in seconds"
+    )
     fields = reversed(cell.replace(",", ".").split(":"))
     return sum(float(value) * 60**power for power, value in enumerate(fields))
 

@@ -48,7 +48,7 @@ class Utterance:
 
 
 class Fault(NamedTuple):
-    """One that is `fatal` leaves in doubt what the source means. Any other costs an utterance."""
+    """A `fatal` fault makes the whole source ambiguous. Any other loses one utterance."""
 
     part: str
     message: str
@@ -75,7 +75,7 @@ class Source:
         return parts
 
     def usable(self) -> "Source":
-        """Count what training loses. A test set may lose nothing, as that flatters the score."""
+        """Drop faulty training utterances. Dropping test ones would bias the score, so fail."""
         if any(fault.fatal or is_test(fault.part) for fault in self.faults):
             counts = Counter(fault.part for fault in self.faults)
             summary = " and ".join(f"{n} utterances of {part}" for part, n in counts.items())

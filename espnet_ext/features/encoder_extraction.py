@@ -52,7 +52,7 @@ def extract_encoder(
     `second` is another source with its number of layers, whose frames go beside these.
     `language` chooses the adapters of each source that has them, as MMS does.
     """
-    require(not (second and tuned), "two encoders can only be frozen")
+    require(not (second and tuned), "with a second encoder, no layer can be tuned")
     if language:
         sources = [source, second[0]] if second else [source]
         require(

@@ -30,7 +30,7 @@ def read_pretrained(
             folder, local_files_only=True, trust_remote_code=False, **options
         )
     except (OSError, ValueError) as error:
-        raise InputError(f"{folder} is no {what}: {error}") from None
+        raise InputError(f"{folder} is not a {what}: {error}") from None
 
 
 def read_whisper(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:

@@ -1,4 +1,4 @@
-"""The speech chain: a frozen TTS says an utterance again, from its transcript and its x-vector."""
+"""The speech chain: a frozen TTS reconstructs an utterance from its transcript and x-vector."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from espnet_ext.text.tokens import Tokenizer
 
 _LAYOUT, _WEIGHTS = "tts.json", "tts.safetensors"
 _BATCH_FRAMES = 40_000  # each step reads all weights, however few utterances share them
-# With teacher forcing, a TTS that ignores the text still copies the speech. Its attention tells.
+# With teacher forcing, a TTS can ignore the text and still copy the speech, so check its attention.
 _MIN_PROGRESS = 0.7  # correlation of time with the attended token
 _MIN_TOKENS_FOR_PROGRESS = 4
 _MAX_UNEXPLAINED = 0.6  # of the utterance's variance
@@ -34,7 +34,7 @@ class Reconstruction(NamedTuple):
 
 @dataclass
 class SpeechChain:
-    """No `Module`, so that it stays out of a model's checkpoints, `train()` and DDP."""
+    """Not a `Module`, so that it stays out of a model's checkpoints, `train()` and DDP."""
 
     tts: BatchedTacotron2
     xvectors: XvectorNetwork
@@ -71,7 +71,7 @@ class SpeechChain:
         """Each utterance is (T, D). The x-vectors are its own, unless others are given."""
         device = next(self.tts.parameters()).device
         results = [Reconstruction(each, torch.empty(0, 0), "no transcript") for each in utterances]
-        sizes = [len(each) * bool(text) for each, text in zip(utterances, texts, strict=True)]
+        sizes = [len(each) if text else 0 for each, text in zip(utterances, texts, strict=True)]
         for batch in by_length(sizes, device, cpu_frames=_BATCH_FRAMES):
             tokens = [torch.tensor(self.tokenizer.encode(texts[index])) for index in batch]
             voices = [

@@ -32,7 +32,10 @@ class FixMatchConfig:
         require(0 <= self.threshold <= 1, "threshold must be from 0 to 1")
         require(0 <= self.ema_decay < 1, "ema_decay must be at least 0 and below 1")
         require(self.refresh_interval >= 1, "refresh_interval must be at least 1")
-        require(min(self.weight, self.unlabelled_ratio) > 0, "weight and ratio must be positive")
+        require(
+            min(self.weight, self.unlabelled_ratio) > 0,
+            "weight and unlabelled_ratio must be positive",
+        )
         self.narrow_masks()
         self.beam_options()
 

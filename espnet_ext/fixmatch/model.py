@@ -40,7 +40,7 @@ class FixMatchModel(AsrModel):
         self._parts = parts
 
     def start_teacher(self) -> None:
-        """As a copy of the student, so call it once that has its first weights."""
+        """The teacher starts as a copy of the student, so call this after any weight transfer."""
         if self.config.ema_decay:
             self.teacher = ESPnetASRModel(**copy.deepcopy(self._parts)).requires_grad_(False)
 
@@ -122,7 +122,7 @@ class FixMatchModel(AsrModel):
         accepted = counted & (best.exp() > threshold)
         ctc_loss = best.new_zeros(())
         if self.ctc and self.config.ctc_consistency:
-            # A decoder that is fed a wrong prefix still trusts it. The CTC branch only listens.
+            # A decoder that is fed a wrong prefix still trusts it. CTC sees only the audio.
             heard = (-_ctc_losses(taught, prefix, prefix_lengths) / (prefix_lengths + 1)).exp()
             is_heard = has_text & (heard > threshold)
             accepted &= is_heard[:, None]
@@ -140,7 +140,7 @@ class FixMatchModel(AsrModel):
         }
 
     def _threshold(self, confidence: Tensor) -> Tensor:
-        """Adaptive, it is the labeller's recent mean confidence (FreeMatch; Wang et al., 2023)."""
+        """If adaptive, the labeller's recent mean confidence (FreeMatch; Wang et al., 2023)."""
         if self.config.adaptive_threshold:
             self.confidence.lerp_(confidence, _CONFIDENCE_MOMENTUM)
         return self.confidence

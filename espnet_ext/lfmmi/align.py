@@ -61,7 +61,7 @@ class Aligner:
 
     @classmethod
     def of(cls, folder: Path, frame_seconds: float, more_words: Path | None = None) -> "Aligner":
-        """For the folder of a graph or a model. One of letters has no lexicon."""
+        """From the folder of a graph or a model. A model whose units are letters has no lexicon."""
         own = folder / "lexicon.txt"
         lexicon = Lexicon.read(own) if own.exists() else Lexicon()
         cleaner = _cleaner_of(folder)
@@ -134,7 +134,9 @@ class Aligner:
         # Digits do not show how a number was said, so it may be any phones.
         numbers = {word for word in foreign if any(map(str.isdigit, word))}
         if foreign := [word.removeprefix(JOINER) for word in foreign if word not in numbers]:
-            raise InputError(f"the model lacks the phones of {examples(foreign)}; give --lexicon")
+            raise InputError(
+                f"the model has no pronunciation for {examples(foreign)}; give --lexicon"
+            )
         any_phone = [(name,) for name in sorted(known - {SILENCE})]
         lexicon = self._lexicon
         if numbers:

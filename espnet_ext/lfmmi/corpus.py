@@ -55,7 +55,7 @@ class TrainingCorpus:
 
 
 def joined_tables(corpora: Sequence[TrainingCorpus], part: str) -> JoinedTables:
-    """Of the utterances that have a numerator graph."""
+    """The loader's tables for the utterances that have a numerator graph."""
     joined = JoinedTables()
     for index, corpus in enumerate(corpora):
         for own in corpus.parts(part):

@@ -85,7 +85,7 @@ def decode_corpus(
     write_json(output / "dev_wer.json", [asdict(each) | rates for each, rates in trials.items()])
     write_choice(output, asdict(best), trials[best], metric)
     choice = f"LM weight {best.lm_weight}, penalty {best.word_penalty}"
-    if search.has_judge:
+    if search.can_rescore:
         choice += f", rescoring weight {best.rescore_weight}"
     note(f"dev {metric.upper()} {trials[best][metric]:.1f}% at {choice}")
     for part in test_sets_in(data):
@@ -104,7 +104,7 @@ def _try_on_dev(
         for options in with_progress(candidates, len(candidates))
     }
     plain, features = _best(trials, metric), scorer.features("dev")
-    for lm_weight in config.rescore_lm_weights if search.has_judge else ():
+    for lm_weight in config.rescore_lm_weights if search.can_rescore else ():
         options = replace(plain, lm_weight=lm_weight)
         inputs = with_progress(zip(dev.keys, scores, strict=True), len(scores))
         lists = [search.candidates(features[key], own, options) for key, own in inputs]
@@ -115,7 +115,7 @@ def _try_on_dev(
 
 
 def _best(trials: dict[SearchOptions, Rates], metric: Metric) -> SearchOptions:
-    """Ties are common on a small dev set; they go to the options nearest the trained scale."""
+    """Ties are common on a small dev set. They go to the LM weight nearest 1, as in training."""
 
     def rank(options: SearchOptions) -> tuple[float, ...]:
         return trials[options][metric], abs(math.log(options.lm_weight)), abs(options.word_penalty)

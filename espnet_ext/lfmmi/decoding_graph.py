@@ -44,13 +44,13 @@ def write_decoding_graph(units: Units, lexicon: Lexicon, arpa: Path, output: Pat
     }
     words = [word for word, known in variants.items() if known]
     if not words:
-        raise InputError(f"no word of {arpa} can be said with the phones of the training set")
+        raise InputError(f"no word of {arpa} can be pronounced with the training set's phones")
     require(
         not (units.word_positions and any(word[0] == JOINER for word in words)),
         "spell_rare_words needs word_positions: false",
     )
     if left_out := [word for word, known in variants.items() if not known]:
-        note(f"{len(left_out)} LM words need phones that training lacks: {examples(left_out)}")
+        note(f"{len(left_out)} LM words have phones that are not in training: {examples(left_out)}")
     symbols = ["<eps>", *words, "#0", BEGIN, END]
     write_lines(output / "words.txt", (f"{word} {label}" for label, word in enumerate(symbols)))
     entries = [

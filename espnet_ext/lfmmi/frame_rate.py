@@ -5,7 +5,7 @@ from espnet_ext.nets import SUBSAMPLING
 
 
 def subsampling(features: Features) -> int:
-    """It is done by the convolutions, which only spectra pass through."""
+    """Input frames for each output frame. The convolutions do this, and only for spectra."""
     return SUBSAMPLING if features.is_spectrum else 1
 
 

@@ -1,4 +1,4 @@
-"""What training needs for one corpus: its units, its denominator and a numerator an utterance."""
+"""What training needs for one corpus: its units, its denominator graph and its numerators."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -78,7 +78,7 @@ class GraphCompiler:
         return self._topology.expand_fsa(self._phone_lm.fsa())
 
     def numerator(self, words: tuple[str, ...]) -> Graph:
-        """The paths of the denominator that say `words`, so that the objective is at most 0."""
+        """The denominator's paths for `words`, so that the objective is at most 0."""
         lattice = phone_lattice(words, self.lexicon, self.units.word_positions)
         return Graph.from_text(self._topology.expand_fsa(self._phone_lm.restricted_to(lattice)))
 

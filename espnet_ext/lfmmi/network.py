@@ -113,7 +113,9 @@ class AcousticNetwork(nn.Module):
         """
         head = self.head(corpus)
         finished = [np.empty((0, head.output.out_features), np.float32)]
-        context = self.encoder.context + len(head.tdnns) + _TUNED_CONTEXT * bool(self.preencoder)
+        context = (
+            self.encoder.context + len(head.tdnns) + (_TUNED_CONTEXT if self.preencoder else 0)
+        )
         for batch in _batches(utterances, context, self.encoder.subsampling):
             for chunk, scores in zip(batch, self._score_batch(batch, head), strict=True):
                 finished.append(scores[chunk.kept])

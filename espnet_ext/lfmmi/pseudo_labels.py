@@ -1,4 +1,4 @@
-"""Transcripts for untranscribed speech, where a trained network is sure enough of them."""
+"""Transcripts for untranscribed speech, where a trained network is confident enough."""
 
 import math
 from collections import defaultdict
@@ -39,9 +39,7 @@ def write_pseudo_labels(
         if spans := aligner.times_of_decoded(*found):
             texts[key] = " ".join(span.label for span in spans)
             confidences[key] = fmean(span.confidence for span in spans)
-    require(bool(texts), "the network hears no word in the unlabelled speech")
+    require(bool(texts), "the network recognises no word in the unlabelled speech")
     kept = sorted(texts, key=lambda key: -confidences[key])[: math.ceil(share * len(texts))]
     write_table(output, {copy: texts[key] for key in kept for copy in copies[original_id(key)]})
-    note(
-        f"{len(kept)} of {len(keys)} utterances, with a confidence from {confidences[kept[-1]]:.2f}"
-    )
+    note(f"{len(kept)} of {len(keys)} utterances, with confidence >={confidences[kept[-1]]:.2f}")

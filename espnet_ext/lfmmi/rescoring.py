@@ -26,11 +26,11 @@ class ChainDecoder:
     """The graph search, followed by rescoring if there is a `folder` with Whisper's decoder."""
 
     def __init__(self, decoder: WordDecoder, folder: Path | None, device: str = "cpu") -> None:
-        self.decoder, self.has_judge = decoder, folder is not None
+        self.decoder, self.can_rescore = decoder, folder is not None
         if folder:
-            from espnet_ext.nets.whisper_decoder import TranscriptJudge  # takes seconds
+            from espnet_ext.nets.whisper_decoder import TranscriptScorer  # takes seconds
 
-            self._judge = TranscriptJudge(folder, device)
+            self._whisper = TranscriptScorer(folder, device)
 
     def __call__(self, frames: np.ndarray, scores: np.ndarray, options: SearchOptions) -> list[str]:
         if not options.rescore_weight:
@@ -44,7 +44,7 @@ class ChainDecoder:
         found, start = [], 0
         for piece in EncoderFeatures.pieces(torch.tensor(frames), MAX_PIECE_FRAMES):
             words, costs = self.decoder.nbest(scores[start : start + len(piece)], options)
-            log_probs = self._judge(piece, words) if len(words) > 1 else np.zeros(1)
+            log_probs = self._whisper(piece, words) if len(words) > 1 else np.zeros(1)
             found.append(Candidates(words, costs, log_probs))
             start += len(piece)
         return found

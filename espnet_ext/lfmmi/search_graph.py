@@ -39,7 +39,9 @@ class SearchGraph(NamedTuple):
                     arcs = rows.view(ARC)[:, 0]
                     num_pdfs = int(arcs["input"].max(initial=0))
                     return cls(arcs, bounds, final.view(np.float32), start, num_pdfs)
-        raise InputError(f"{path} is damaged, or is no OpenFst vector FST without symbol tables")
+        raise InputError(
+            f"{path} is damaged, or is not an OpenFst vector FST without symbol tables"
+        )
 
     @classmethod
     def of(cls, fst: Fst) -> "SearchGraph":

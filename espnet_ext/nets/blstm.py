@@ -56,7 +56,7 @@ class BlstmEncoder(RNNEncoder):
         require(min(num_layers, hidden_size, output_size) > 0, "sizes must be positive")
         require(
             set(subsample) <= {1, 2} and len(subsample) <= num_layers,
-            "subsample holds a 1 or a 2 for each layer",
+            "subsample must list a 1 or a 2 for each layer",
         )
         require(0 <= dropout < 1, "dropout must be from 0 to 1")
         sizes = {"num_layers": num_layers, "hidden_size": hidden_size, "output_size": output_size}

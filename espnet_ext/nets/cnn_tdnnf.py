@@ -66,7 +66,7 @@ class CnnTdnnfEncoder(AbsEncoder):
         self.spectral_size = input_size - ivector_size
         self.num_bins = height = num_bins or self.spectral_size
         self.full_rate_layers, self.width = full_rate_layers, width
-        require(self.spectral_size % height == 0, "the input is not whole maps of num_bins")
+        require(self.spectral_size % height == 0, "the input size must be a multiple of num_bins")
         require(
             len(cnn_channels) == len(cnn_height_strides)
             and (not cnn_channels or len(cnn_channels) > full_rate_layers >= 0),

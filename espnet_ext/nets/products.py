@@ -61,7 +61,7 @@ def gains_from_width(rows: Tensor, outputs: int) -> bool:
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """torch's, for any number of rows."""
+    """torch's `linear`, but through oneDNN where that is faster."""
     if not gains_from_width(inputs, len(weight)):
         return functional.linear(inputs, weight, bias)
     return _Linear.apply(inputs, weight, bias)

@@ -1,4 +1,4 @@
-"""Whisper's decoder as a judge of given transcripts, on the frames of its frozen encoder."""
+"""Whisper's decoder as a scorer of given transcripts, on the frames of its frozen encoder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ _SENTENCE_ENDS = ".?!。"
 
 
 def extract_decoder(source: Path, language: str, output: Path) -> None:
-    """Write all that `TranscriptJudge` needs of the Whisper in `source`."""
+    """Write all that `TranscriptScorer` needs of the Whisper in `source`."""
     model, processor = read_whisper(source, torch.float16)  # as its weights were published
     settings, tokenizer = model.generation_config, processor.tokenizer
     prompt = [settings.decoder_start_token_id, settings.no_timestamps_token_id]
@@ -48,7 +48,7 @@ def _parts(encoder_norm: nn.Module, decoder: nn.Module) -> nn.ModuleDict:
     return nn.ModuleDict({"encoder_norm": encoder_norm, "decoder": decoder})
 
 
-class TranscriptJudge:
+class TranscriptScorer:
     """The transcripts of an utterance form a tree, so a shared beginning is computed once."""
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:

@@ -23,7 +23,7 @@ _SEED = between(0, 2**31 - 1)
 
 
 class Stage(NamedTuple):
-    """From the shell driver. The recipe's method `stage_<name>` adds its steps."""
+    """From the shell driver. Its steps come from `stage_<name>`, or else `add_trainings`."""
 
     number: int
     name: str
@@ -107,7 +107,7 @@ class Recipe:
         for stage in stages:
             self._stage = stage
             self._plan.titles[stage.number] = stage.title
-            getattr(self, f"stage_{stage.name}")()
+            getattr(self, f"stage_{stage.name}", self.add_trainings)()
             for own in self.shell_steps:
                 if own.stage == stage.number:
                     self._add_shell_step(own)
@@ -125,6 +125,10 @@ class Recipe:
     def stage_set_up(self) -> None:
         if self.ngpu:  # on the GPU's node, as a login node's driver says nothing about it
             self.add_inference("check_gpu", set_up.check_gpu.planned())
+
+    def add_trainings(self) -> None:
+        """For a stage that only trains the networks which the table of systems puts in it."""
+        raise InputError(f"the driver names a stage that this recipe lacks: {self._stage.name}")
 
     def shipped_config(self, kind: str) -> Path:
         own = self.folder / "conf" / f"{kind}.yaml"

@@ -1,114 +1,63 @@
 """Where things are in a work folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+
+def _fixed(name: str) -> Any:
+    return property(lambda folder: folder.root / name)
+
+
+def _named(pattern: str) -> Callable[..., Path]:
+    """A method whose arguments fill the pattern's braces, as in `work.dump("an4")`."""
+    return lambda folder, *names: folder.root / pattern.format(*names)
 
 
 @dataclass(frozen=True)
 class WorkFolder:
-    """What all seeds share."""
+    """What all seeds share. Unless a comment says otherwise, the braces stand for a corpus."""
 
     root: Path
 
-    @property
-    def exp(self) -> Path:
-        return self.root / "exp"
-
-    @property
-    def encoder(self) -> Path:
-        return self.root / "encoder"
-
-    @property
-    def rescorer(self) -> Path:
-        return self.root / "rescorer"
-
-    @property
-    def sized_config(self) -> Path:
-        return self.root / "conf/train.yaml"
-
-    def download(self, name: str) -> Path:
-        return self.root / "downloads" / name
-
-    def manifests(self, name: str) -> Path:
-        return self.root / "manifests" / name
-
-    def lexicon(self, corpus: str) -> Path:
-        return self.root / "lexicons" / f"{corpus}.txt"
-
-    def split(self, corpus: str) -> Path:
-        return self.root / "splits" / corpus
-
-    def data(self, corpus: str) -> Path:
-        return self.root / "data" / corpus
-
-    def transcripts(self, corpus: str) -> Path:
-        return self.data(corpus) / "train/text"
-
-    def withheld(self, corpus: str) -> Path:
-        return self.root / "withheld" / corpus / "text"
-
-    def leak_log(self, step: str) -> Path:
-        return self.root / "leaks" / f"{step}.json"
-
-    def dump(self, corpus: str) -> Path:
-        return self.root / "dump" / corpus
-
-    def dump_shard(self, corpus: str, number: int) -> Path:
-        return self.root / "dump_parts" / corpus / str(number)
-
-    def ivectors(self, corpus: str) -> Path:
-        return self.root / "ivectors" / corpus
-
-    def lang(self, corpus: str) -> Path:
-        return self.root / "lang" / corpus
-
-    def word_lm(self, name: str) -> Path:
-        return self.root / "lm" / f"{name}.arpa"
-
-    def graph(self, corpus: str) -> Path:
-        return self.root / "graph" / corpus
-
-    def tokens(self, name: str) -> Path:
-        return self.root / "tokens" / name
-
-    def parallel_text(self, corpus: str) -> Path:
-        return self.root / "parallel_text" / corpus
+    exp = _fixed("exp")
+    encoder = _fixed("encoder")
+    rescorer = _fixed("rescorer")
+    sized_config = _fixed("conf/train.yaml")
+    download = _named("downloads/{}")  # a provider or a model
+    manifests = _named("manifests/{}")  # a provider, or <provider>/<corpus>
+    lexicon = _named("lexicons/{}.txt")
+    split = _named("splits/{}")
+    data = _named("data/{}")
+    transcripts = _named("data/{}/train/text")
+    withheld = _named("withheld/{}/text")
+    leak_log = _named("leaks/{}.json")  # a step
+    dump = _named("dump/{}")
+    dump_shard = _named("dump_parts/{}/{}")  # a corpus and a job's number
+    ivectors = _named("ivectors/{}")
+    lang = _named("lang/{}")
+    word_lm = _named("lm/{}.arpa")
+    graph = _named("graph/{}")
+    tokens = _named("tokens/{}")  # a set of tokens
+    parallel_text = _named("parallel_text/{}")
 
 
 @dataclass(frozen=True)
 class SeedFolder(WorkFolder):
-    """What depends on the seed. The first seed's is the work folder itself.
+    """What depends on the seed. The first seed's folder is the work folder itself."""
 
-    A `name` is a model's folder under exp/, such as mono/an4.
+    seed: int | None  # None if the user gave none
+    suffix: str  # ends the names of this seed's steps
 
-    Attributes:
-        seed: None if the user gave none.
-        suffix: ends the names of its steps.
-    """
-
-    seed: int | None
-    suffix: str
-
-    def training(self, name: str) -> Path:
-        return self.exp / name / "train"
-
-    def network(self, name: str) -> Path:
-        return self.exp / name / "network"
-
-    def decode(self, name: str) -> Path:
-        return self.exp / name / "decode"
-
-    def model(self, name: str) -> Path:
-        return self.exp / name / "model"
-
-    def labels(self, name: str) -> Path:
-        return self.root / "labels" / name
-
-    def self_training_lang(self, corpus: str) -> Path:
-        return self.root / "lang_self_training" / corpus
-
-    def translations(self, kind: str, corpus: str, shard: int) -> Path:
-        return self.root / "translations" / kind / corpus / str(shard)
+    # In these four, the braces stand for a model's name, such as mono/an4.
+    training = _named("exp/{}/train")
+    network = _named("exp/{}/network")
+    decode = _named("exp/{}/decode")
+    model = _named("exp/{}/model")
+    labels = _named("labels/{}")
+    self_training_lang = _named("lang_self_training/{}")
+    translations = _named("translations/{}/{}/{}")  # who translated, a corpus and a job's number
 
 
 def seed_folders(work: WorkFolder, seeds: list[int]) -> list[SeedFolder]:

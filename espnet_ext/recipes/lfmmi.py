@@ -184,26 +184,17 @@ class LfmmiRecipe(GraphRecipe):
         )
         self.add_local(CHECK_STEP, work)
 
-    def stage_monolingual(self) -> None:
-        self._add_trainings("monolingual")
-
-    def stage_multitask(self) -> None:
-        self._add_trainings("multitask")
-
-    def stage_leave_one_out(self) -> None:
-        self._add_trainings("leave_one_out")
-
-    def stage_transfer(self) -> None:
-        self._add_trainings("transfer")
-
-    def stage_adaptation(self) -> None:
-        self._add_trainings("adaptation")
+    def add_trainings(self) -> None:
+        for run in self.seed_folders:
+            for network in self.networks:
+                if network.stage == self._stage.name:
+                    self._add_training(run, network)
 
     def stage_self_training(self) -> None:
         if self.needs_unlabelled:
             for run in self.seed_folders:
                 self._add_pseudo_labels(run)
-        self._add_trainings("self_training")
+        self.add_trainings()
 
     def stage_decoding(self) -> None:
         for run in self.seed_folders:
@@ -228,12 +219,6 @@ class LfmmiRecipe(GraphRecipe):
     def _search_device(self) -> str:
         """Only Whisper's decoder gains from a GPU."""
         return self.device if self.rescore else "cpu"
-
-    def _add_trainings(self, stage: str) -> None:
-        for run in self.seed_folders:
-            for network in self.networks:
-                if network.stage == stage:
-                    self._add_training(run, network)
 
     def _add_training(self, run: SeedFolder, network: Network) -> None:
         start = network.start

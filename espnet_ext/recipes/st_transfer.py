@@ -208,17 +208,11 @@ class StTransferRecipe(LabelRecipe):
                 self.add_tokens(f"tokens.{name}", texts, self.work.tokens(name))
         self.add_word_lm()
 
-    def stage_first_models(self) -> None:
-        self._add_trainings("first_models")
-
-    def stage_translation(self) -> None:
-        self._add_trainings("translation", sweep_array="sweep_st")
-
-    def stage_direct_transfer(self) -> None:
-        self._add_trainings("direct_transfer")
-
-    def stage_st_transfer(self) -> None:
-        self._add_trainings("st_transfer", sweep_array="sweep_target")
+    def add_trainings(self) -> None:
+        for run in self.seed_folders:
+            for leg in self.trainings:
+                if leg.stage == self._stage.name:
+                    self._add_training(run, leg)
 
     def stage_decoding(self) -> None:
         for run in self.seed_folders:
@@ -240,13 +234,7 @@ class StTransferRecipe(LabelRecipe):
         assert isinstance(leg.tokens, LabelSet)
         return run.labels(f"{leg.tokens.name}/{corpus}")
 
-    def _add_trainings(self, stage: str, sweep_array: str = "") -> None:
-        for run in self.seed_folders:
-            for leg in self.trainings:
-                if leg.stage == stage:
-                    self._add_training(run, leg, sweep_array if "@" in leg.name else "")
-
-    def _add_training(self, run: SeedFolder, leg: Training, array: str) -> None:
+    def _add_training(self, run: SeedFolder, leg: Training) -> None:
         before, (first, *others) = self.trainings[leg], leg.corpora
         if isinstance(leg.tokens, LabelSet):
             tokens = run.tokens(leg.tokens.name)
@@ -278,6 +266,7 @@ class StTransferRecipe(LabelRecipe):
             config=[self.training_config, *overlays],
             network=run.network(leg.name),
         )
+        array = f"sweep_{leg.stage}" if "@" in leg.name else ""
         self.add_training(f"train.{leg.name.replace('/', '.')}{run.suffix}", work, array)
 
     def _add_bleu(self, run: SeedFolder, leg: Training) -> None:

@@ -57,7 +57,7 @@ def parse_request(arguments: Sequence[str]) -> Request:
         return Request(options, flags, [Task(Path(log), command)], rest)
     name, first, last = array[1], int(array[2]), int(array[3] or array[2])
     if not 1 <= first <= last:
-        raise InputError(f"{array[0]} is no range; it counts up from 1 or more")
+        raise InputError(f"{array[0]} is not a valid range; it must count up from 1 or more")
     if last > first and name not in log:
         raise InputError(f"the log {log} must contain {name}, or all tasks would share it")
     numbers = map(str, range(first, last + 1))

@@ -196,7 +196,7 @@ class Runner:
         return self._threads(step) + sum(job.threads for job in running) <= self.cores
 
     def _threads(self, step: Step) -> int:
-        """Trainings that can overlap share the cores. Timing has no say, so results repeat."""
+        """Trainings that can overlap share the cores. It ignores timing, so that results repeat."""
         if not step.runs_network or step.gpus or step.array:
             return min(max(step.gpus, 1), self.cores)
         overlapping = sum(

@@ -18,7 +18,7 @@ DIAGNOSTICS = {
     "train/agreement": "agreement of the views",
     "train/empty": "empty prefixes",
     "train/xent": "cross-entropy branch",
-    "train/impossible": "impossible utterances in a batch",
+    "train/impossible": "utterances in a batch that no numerator path fits",
 }
 
 

@@ -70,7 +70,7 @@ class Score:
 
     @classmethod
     def mean(cls, scores: Sequence["Score"]) -> "Score":
-        """Of several systems on the same utterances."""
+        """The mean of several systems' scores on the same utterances."""
         if len(scores) == 1:
             return scores[0]
         words = np.mean([each.words for each in scores], 0)
@@ -89,7 +89,7 @@ class Score:
 
     @property
     def resampled(self) -> str:
-        """What counts as independent. One speaker's utterances are alike, so speakers go first."""
+        """The independent unit: speakers if there are enough, as their utterances are alike."""
         speakers = len(set(self.speakers or ()))
         return "speakers" if _MIN_SPEAKERS <= speakers < len(self.ids) else "utterances"
 

@@ -32,7 +32,7 @@ def dev_rate(row: Row) -> float:
 
 
 def best_trained(rows: Sequence[Row]) -> Row:
-    """On dev. The oracle comes last, as it reads transcripts that a user would not have."""
+    """The best on dev, but never the oracle, which reads transcripts that users would lack."""
     trained = [row for row in rows if row["system"] != WHISPER]
     return min(trained, key=lambda row: (row["system"] == ORACLE, dev_rate(row)))
 

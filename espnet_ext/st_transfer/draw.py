@@ -13,7 +13,7 @@ SEPARATOR = "\t"  # which no label holds
 
 @dataclass
 class DrawLabel:
-    """ESPnet's `preprocess_fn`. No worker, rank or resume has a say in the draw.
+    """ESPnet's `preprocess_fn`. The draw does not depend on the worker, the rank or a resume.
 
     Without an `epoch`, as in validation, it takes the best translation.
     """

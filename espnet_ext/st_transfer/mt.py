@@ -31,7 +31,9 @@ class MtNetwork:
     def build(cls, config: Mapping[str, Any], source: Tokenizer, target: Tokenizer) -> "MtNetwork":
         layout = {key: config[key] for key in LAYOUT_KEYS}
         # ESPnet's other encoders let padding reach the last tokens.
-        require(layout["encoder"] in ("transformer", "rnn"), "the encoder is transformer or rnn")
+        require(
+            layout["encoder"] in ("transformer", "rnn"), "the MT encoder must be transformer or rnn"
+        )
         sizes = len(source.tokens), len(target.tokens)
         frontend = build(Embedding, layout["frontend_conf"], "frontend_conf", input_size=sizes[0])
         encoder = build_encoder(layout["encoder"], layout["encoder_conf"], frontend.output_size())

@@ -40,7 +40,7 @@ class PretrainedMt:
         self._start += [] if forced is None else [forced]
 
     def __call__(self, sentences: Sequence[str], beam_size: int) -> list[list[Label]]:
-        # These models learnt from prose, in which capitals are shouting.
+        # These models learnt from prose, and translate all-capital text badly.
         texts = [self._prompt + (text.lower() if text.isupper() else text) for text in sentences]
         tokenizer = self._tokenizer
         to_text = partial(tokenizer.decode, skip_special_tokens=True)
@@ -103,7 +103,7 @@ def _prompt(config: Any, languages: tuple[str, str], folder: Path) -> str:
     wanted = "translation_{}_to_{}".format(*languages)
     if prompts and wanted not in prompts:
         raise InputError(
-            f"{folder} does only {', '.join(prompts)}, not {wanted}. Check --language, "
+            f"{folder} translates only {', '.join(prompts)}, not {wanted}. Check --language, "
             "or set a prompt in labels.yaml"
         )
     return prompts.get(wanted, "")

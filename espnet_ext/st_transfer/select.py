@@ -62,7 +62,7 @@ def select_labels(
 
 
 def most_confident(labels: NBest, drop_share: float) -> NBest:
-    """Equal scores share their fate, so no human translation is dropped."""
+    """Equal scores are kept or dropped together, so no human translation is dropped."""
     scores = sorted(own[0].score for own in labels.values())
     lowest = scores[int(drop_share * len(scores))] if scores else 0
     return {key: own for key, own in labels.items() if own[0].score >= lowest}

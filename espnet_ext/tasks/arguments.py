@@ -33,7 +33,7 @@ def parse_layered(
     # ESPnet 202511 corrupts every average after the first that it computes.
     require(
         len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
-        "averaging takes one best_model_criterion and one number as keep_nbest_models",
+        "model averaging needs a single best_model_criterion and a single keep_nbest_models",
     )
     # It copies embeddings between vocabularies, and nothing at all on a mistyped name.
     require(not args.init_param, "init_param is not checked by ESPnet; use transfer_from")
@@ -47,7 +47,10 @@ def _check(action: argparse.Action, value: Any, config: Path) -> None:
         raise InputError(f"{config}: {unknown_name(key, value, map(str, action.choices))}")
     if action.type in (int, float) and isinstance(action.default, int | float) and not action.nargs:
         kinds = (int, action.type)
-        require(type(value) in kinds, f"{config}: {key}: {value!r} is no {action.type.__name__}")
+        require(
+            type(value) in kinds,
+            f"{config}: {key}: {value!r} is not of type {action.type.__name__}",
+        )
     if isinstance(action.default, dict):
         require(isinstance(value, dict), f"{config}: {key} must hold `key: value` lines")
 

@@ -51,7 +51,7 @@ def frames_of(shape: str) -> int:
 
 
 def tokenizing(tokenizer: Tokenizer) -> Callable[..., Any]:
-    """ESPnet's `preprocess_fn`. Workers are sent it, so it is no closure."""
+    """ESPnet's `preprocess_fn`. It is pickled for the workers, so it cannot be a closure."""
     return partial(_tokenize, tokenizer)
 
 

@@ -42,7 +42,7 @@ class LfmmiTask(RecipeTask):
         group.add_argument("--engine", choices=ENGINES, default="native")
         group.add_argument("--transfer_from", help="A trained network or model folder")
         group.add_argument(
-            "--epoch_of", help="An epoch has the updates that this lang folder fills"
+            "--epoch_of", help="Take the updates of an epoch from this lang folder's utterances"
         )
         for name in ("model_conf", "head_conf", "transfer_conf"):
             group.add_argument(f"--{name}", action=NestedDictAction, default={})

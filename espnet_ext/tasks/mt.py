@@ -32,7 +32,12 @@ class MtTask(RecipeTask, _stock.MTTask):
     def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
         super().add_task_arguments(parser)
         parser.add_argument("--data", help="The parallel text")
-        parser.add_argument("--pieces", type=int, default=8000, help="A ceiling, for each side")
+        parser.add_argument(
+            "--pieces",
+            type=int,
+            default=8000,
+            help="The most sentencepiece pieces for each language",
+        )
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -57,7 +62,7 @@ class MtTask(RecipeTask, _stock.MTTask):
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: object = None) -> None:
-        require(not any(getattr(args, key) for key in _UNUSED), f"MT takes none of {_UNUSED}")
+        require(not any(getattr(args, key) for key in _UNUSED), f"MT does not support {_UNUSED}")
         tokenizer = TokenConfig().learn(["a"])
         cls.check_optimizer(args, MtNetwork.build(vars(args), tokenizer, tokenizer).model)
 

@@ -43,7 +43,10 @@ class StTask(AsrTask):
     def build_iter_factory(
         cls, args: argparse.Namespace, distributed_option: Any, mode: str, kwargs: Any = None
     ) -> Any:
-        require(not args.max_cache_size, "max_cache_size would keep each first draw for ever")
+        require(
+            not args.max_cache_size,
+            "max_cache_size would fix each utterance's label after the first epoch",
+        )
         factory = super().build_iter_factory(args, distributed_option, mode, kwargs)
         return EpochAwareIterFactory(factory) if mode == "train" else factory
 

@@ -51,7 +51,7 @@ class XvectorTask(LabelledTask):
         speech, shapes = cls.speech(args.dump, PARTS["train"])
         tables = {"speech": speech, "speaker": ("text_int", _speakers(args))}
         cls.set_data(args, "train", tables, shapes)
-        # The dev set's speakers are no classes, so a sample of the training set stands in.
+        # The dev speakers are not among the classes, so a sample of the training set stands in.
         sample = {key: shapes[key] for key in sample_keys(shapes, _VALID_UTTERANCES)}
         cls.set_data(args, "valid", tables, sample)
 

@@ -89,7 +89,7 @@ class Lexicon:
         return [tuple(letter if self.spelling_only else f"<{letter}>" for letter in letters)]
 
     def _in_lower_case(self, word: str) -> str:
-        """But for the capitals that are letters of their own."""
+        """Lower case, except for capitals that are letters of their own."""
         if not any(each.isupper() and each in self._sounded_marks for each in word):
             return word.lower()
         return "".join(each if each in self._sounded_marks else each.lower() for each in word)

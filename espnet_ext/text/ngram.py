@@ -97,9 +97,7 @@ def checked_arpa(path: Path) -> Iterator[str]:
             if not (0 < order < len(fields) <= order + 2 and all(map(_is_number, numbers))):
                 raise InputError(f"{path}:{number}: not an ARPA {order}-gram line: '{line}'")
             if symbols := RESERVED_WORDS.intersection(fields) - {BEGIN, END}:
-                raise InputError(
-                    f"{path}:{number}: {min(symbols)} is a symbol of Kaldi's, and no word"
-                )
+                raise InputError(f"{path}:{number}: {min(symbols)} is reserved in Kaldi's graphs")
             missing[order] -= 1
             yield "\t".join([fields[0], " ".join(fields[1 : order + 1]), *numbers[1:]])
     raise InputError(f"{path} is cut short: it has no \\end\\ line")

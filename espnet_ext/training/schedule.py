@@ -14,7 +14,7 @@ class WarmupDecay(LRScheduler, AbsBatchStepScheduler):
     """Rise linearly over the first `warmup` of the updates, then fall to `final` of the peak."""
 
     def __init__(self, optimizer: Optimizer, warmup: float = 0.05, final: float = 0.02) -> None:
-        require(0 < warmup < 1 and 0 <= final <= 1, "warmup and final are shares, from 0 to 1")
+        require(0 < warmup < 1 and 0 <= final <= 1, "warmup and final must be from 0 to 1")
         self.warmup, self.final, self.total_steps = warmup, final, 1
         super().__init__(optimizer)
 

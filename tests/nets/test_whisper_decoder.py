@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from espnet_ext.errors import InputError
-from espnet_ext.nets.whisper_decoder import TranscriptJudge, extract_decoder
+from espnet_ext.nets.whisper_decoder import TranscriptScorer, extract_decoder
 from tests.hub import write_whisper
 
 
@@ -31,7 +31,9 @@ def test_scores_are_whispers_own(folder):
         memory = model.model.encoder.layer_norm(frames)[None]
         logs = model(decoder_input_ids=tokens, encoder_outputs=(memory,)).logits[0].log_softmax(1)
         wanted.append(logs[3:-1].gather(1, tokens.T[4:]).sum() + logs[-1, ends].logsumexp(0))
-    found = TranscriptJudge(folder / "cut")(frames.repeat(1, 2), [text.split() for text in written])
+    found = TranscriptScorer(folder / "cut")(
+        frames.repeat(1, 2), [text.split() for text in written]
+    )
     torch.testing.assert_close(torch.tensor(found), torch.stack(wanted), atol=1e-3, rtol=0)
 
 
@@ -41,4 +43,4 @@ def test_a_wrong_language_or_a_damaged_file_is_named(folder):
     for name in ("rescorer.tokens", "rescorer.safetensors", "rescorer.json"):
         (folder / "cut" / name).write_bytes(b"torn")
         with pytest.raises(InputError, match=name):
-            TranscriptJudge(folder / "cut")
+            TranscriptScorer(folder / "cut")

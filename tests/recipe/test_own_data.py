@@ -152,7 +152,7 @@ def test_a_script_without_spaces_is_learnt_and_scored_by_its_letters(tmp_path):
     thai = str.maketrans("abdiko", "กขคงจฉ")
     write_sheet(tmp_path, 4, lambda words: "".join(words).translate(thai) + " #0")
     output = succeeded(recipe(tmp_path, "--normalize=false"))
-    assert "symbols of Kaldi's graphs and no words, so they go: #0 (64)" in output
+    assert "reserved in Kaldi's graphs, and are removed: #0 (64)" in output
     (row,) = results(tmp_path / "work")
     assert row["metric"] == "cer" and row["cer"] < 10 and "dev CER" in output
     recognizer, words = Recognizer(tmp_path / "work/exp" / row["model"]), ["kad", "ibo", "bak"]

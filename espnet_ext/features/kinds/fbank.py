@@ -60,7 +60,7 @@ class FbankFeatures(Features):
     subtract_mean: bool = True
 
     def __post_init__(self) -> None:
-        require(self.sample_rate >= 4000, "sample_rate is in Hz, and at least 4000")
+        require(self.sample_rate >= 4000, "sample_rate must be at least 4000 (Hz)")
         require(self.num_bins >= 3, "num_bins must be at least 3")
         require(bool(self.filters.any(0).all()), "num_bins is too large for this sample_rate")
 

@@ -29,7 +29,7 @@ class LogMelFeatures(Features):
     shift_ms: float = 12.5
 
     def __post_init__(self) -> None:
-        require(self.sample_rate >= 4000, "sample_rate is in Hz, and at least 4000")
+        require(self.sample_rate >= 4000, "sample_rate must be at least 4000 (Hz)")
         require(1 <= self.shift_ms <= self.window_ms <= 100, "need shift_ms <= window_ms <= 100")
         most = self.frontend_conf()["n_fft"] // 4
         require(3 <= self.num_bins <= most, f"num_bins must be from 3 to {most} for this window")

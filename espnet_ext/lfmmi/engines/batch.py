@@ -35,7 +35,7 @@ class Scores(NamedTuple):
         return sums.index_add_(0, self.owners().to(values.device), values)[:-1]
 
     def with_nans(self, totals: Tensor) -> Tensor:
-        """Comparisons in a kernel pass over a NaN score, which must not look like a poor one."""
+        """A kernel's comparisons skip a NaN score, which must not pass for a merely low one."""
         is_sound = self.utterance_sums(self.rows.amax(1).double()) < np.inf
         return torch.where(is_sound, totals, totals * np.nan)
 
