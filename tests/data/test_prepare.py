@@ -137,3 +137,12 @@ def test_features_in_shards_are_those_of_one_job(tmp_path):
         whole, joined = (tmp_path / name / part for name in ("whole", "joined"))
         np.testing.assert_equal(*(dict(read_archive(x / "feats.scp")) for x in (whole, joined)))
         assert (whole / "utt2spk").read_text() == (joined / "utt2spk").read_text()
+
+
+def test_pitch_copies_of_unlabelled_speech_are_shifted(tmp_path):
+    write_kaldi_dir(tmp_path / "source")
+    prepare(tmp_path, (1.0,), (1.2,), labelled_share=0.5, withheld=tmp_path / "withheld")
+    dump_features(tmp_path / "data", tmp_path / "dump", FbankFeatures(8000, 10))
+    features = read_archive(tmp_path / "dump/unlabelled/feats.scp")
+    key = next(iter(features))
+    assert np.abs(features[key][:20] - features[f"{key}_pitch1.2"][:20]).mean() > 0.1

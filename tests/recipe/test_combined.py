@@ -72,7 +72,7 @@ def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     assert list(rows) == ["mono", "self_training", "continued"]
     histories = (work / "exp" / name / "mine/train/history.json" for name in list(rows)[1:])
     updates = [json.loads(file.read_text())[-1]["train/total_count"] for file in histories]
-    assert updates == [4 * (110 // 8)] * 2 and all(x["wer"] < 15 for x in rows.values())
+    assert updates == [3 * (110 // 8)] * 2 and all(x["wer"] < 15 for x in rows.values())
     labels, truth = (read_table(work / name / "mine/text") for name in ("labels", "withheld"))
     assert (len(labels), len(truth)) == (30, 40)
     assert sum(truth[key] == text for key, text in labels.items()) > 24
@@ -84,6 +84,11 @@ def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     found = recognizer(samples, RATE, times=True)
     assert found.words == words
     assert [x.start for x in found.spans] == pytest.approx([x[0] for x in times], abs=0.15)
+
+
+def test_a_language_that_whisper_lacks_stops_the_run_in_stage_0(folder):
+    message = failed(recipe(folder, "lfmmi1", {}, "--whisper=hub", "--whisper-language=fre"))
+    assert "did you mean 'fr'" in message and not (folder / "work/manifests").exists()
 
 
 def test_fixmatch_on_a_tuned_encoder_decodes_with_a_word_lm(folder):

@@ -13,11 +13,14 @@ from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.data.archives import read_archive
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError
+from espnet_ext.files import write_lines
 from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.fixmatch.prefixes import DynamicPrefixes
 from espnet_ext.scoring.error_rates import Score
+from espnet_ext.steps.attention import pseudo_label
 from espnet_ext.tasks.fixmatch import FixMatchTask
 from espnet_ext.tasks.offline import import_offline
+from espnet_ext.text.ngram import kneser_ney_arpa
 from tests.commands import ROOT, failed, run, succeeded
 from tests.commands import espnet_ext as command
 from tests.speech import RATE, WORDS, say, write_audio, write_kaldi_dir
@@ -208,6 +211,30 @@ def test_dynamic_prefixes_follow_the_refresh_interval_and_survive_a_resume(
     resumed = experiment.train(tmp_path / "b", "--fixmatch_conf", variant)
     assert len(refreshes) == 10
     torch.testing.assert_close(resumed, unbroken, atol=0, rtol=0)
+
+
+def test_a_baseline_ignores_a_config_that_asks_for_dynamic_prefixes(experiment, tmp_path):
+    assert "--labelled_only" in (experiment.work / "log/train.supervised.log").read_text()
+    experiment.train(tmp_path, "--fixmatch_conf=prefix=dynamic", "--labelled_only=true")
+    assert not (tmp_path / "train/tables/unlabelled").exists()
+
+
+def test_the_trainers_options_and_the_lm_reach_static_and_dynamic_labelling(experiment, tmp_path):
+    lm = tmp_path / "lm.arpa"
+    write_lines(lm, kneser_ney_arpa([["bak"]] * 50, 2, []))
+    search = "--fixmatch_conf={search: {lm_weight: 50}}"
+
+    def labels(*options):
+        network, part = (experiment.work / x for x in ("exp/base/toy/network", "dump/toy/dev"))
+        configs = [experiment.folder / "train.yaml", experiment.folder / "fixmatch.yaml"]
+        pseudo_label(network, part, tmp_path / "text", *options, config=configs, lm=lm)
+        return set(" ".join(read_table(tmp_path / "text").values()).split())
+
+    assert labels(search) <= {"bak"} < labels()
+    dynamic = ["--fixmatch_conf=prefix=dynamic", "--max_epoch=1", f"--prefix_lm={lm}"]
+    plain = experiment.train(tmp_path / "plain", *dynamic)
+    fused = experiment.train(tmp_path / "fused", *dynamic, search)
+    assert not torch.equal(plain["ctc.ctc_lo.weight"], fused["ctc.ctc_lo.weight"])
 
 
 def test_a_collapse_is_announced(experiment, tmp_path, capsys):

@@ -69,6 +69,14 @@ def test_only_the_named_parts_are_copied_and_rates_go_by_the_longest_name(source
         assert parameter.requires_grad == (wanted > 0)
 
 
+def test_lr_factor_slows_only_what_is_copied_and_the_head_can_start_afresh(source):
+    target = network("abc")
+    before, after = transferred(source, target, lr_factor=0.25, keep_head=False)
+    assert all(torch.equal(before[name], after[name]) for name in ROWS)
+    for name, parameter in target.model.named_parameters():
+        assert target.model.lr_factors.get(parameter, 1) == (1 if name in ROWS else 0.25)
+
+
 @pytest.mark.parametrize(
     ("changes", "settings", "message"),
     [
