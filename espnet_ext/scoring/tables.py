@@ -94,7 +94,7 @@ def _rates(rows: Sequence[Row], metric: str) -> Table:
             _number(row[other]),
             _number(row.get("relative_gain")),
             " to ".join(map(_number, row.get("gain_interval") or ())),
-            f"{row['p_value']:.3f}" if "p_value" in row else "",
+            _p_value(row["p_value"]) if "p_value" in row else "",
             _number(row["unseen_words"]),
             ", ".join(_roles(row, rows)),
         ]
@@ -170,7 +170,7 @@ def _comparison(rows: Sequence[Row], metric: str) -> Table:
     for system in dict.fromkeys(row["system"] for row in rows):
         own = [cells.get((system, test_set), {}) for test_set in test_sets]
         rates = [
-            _number(row.get(metric)) + " *" * (row.get("p_value", 1) < _SIGNIFICANCE) for row in own
+            _number(row.get(metric)) + (" *" if _is_significant(row) else "") for row in own
         ]
         gains = [row["relative_gain"] for row in own if row.get("relative_gain") is not None]
         body.append([system, *rates, _number(fmean(gains) if gains else None)])
@@ -182,3 +182,11 @@ def _comparison(rows: Sequence[Row], metric: str) -> Table:
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.1f}"
+
+
+def _p_value(value: float) -> str:
+    return f"{value:.3f}" if value >= 0.001 else "below 0.001"
+
+
+def _is_significant(row: Row) -> bool:
+    return row.get("p_value", 1) < _SIGNIFICANCE

@@ -14,7 +14,7 @@ from espnet_ext.text.spelling import JOINER, TAG
 
 Pronunciation = tuple[str, ...]
 _VARIANT_MARK = re.compile(r"(?<=.)\(\d+\)$")  # CMUdict's WORD(2)
-_FRACTION = re.compile(r"\d*\.\d+([eE][-+]?\d+)?|\d+[eE]-\d+")
+_FRACTION = re.compile(r"\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE]-\d+")  # a spreadsheet may use commas
 _MAX_MISSING_SHARE = 0.9
 
 

@@ -44,6 +44,7 @@ def test_a_word_without_phones_names_its_line(tmp_path):
     [
         "cat\t0.99\t0.21\t1.04\t0.97\tK AE T\ndog\t1\t0\t1\t1.02\tD AO G\n",
         "cat\t1.0\tK AE T\ndog\tD AO G\n",
+        "cat\t0,99\tK AE T\ndog\t1\tD AO G\n",
     ],
 )
 def test_the_montreal_forced_aligners_numbers_are_no_phones(tmp_path, text):
