@@ -47,7 +47,7 @@ def explaining_failed_saves(folder: Path) -> Iterator[None]:
 def recover(folder: Path) -> None:
     """Leave as the checkpoint the last one that is whole."""
     current, previous = folder / CHECKPOINT, folder / _PREVIOUS
-    if current.exists() and not _is_whole(current):
+    if current.exists() and not is_whole(current):
         warn(f"{current} is damaged, so its epoch is trained again")
         current.replace(current.with_suffix(".damaged"))
     if not current.exists() and previous.exists():
@@ -55,11 +55,11 @@ def recover(folder: Path) -> None:
         recover(folder)
 
 
-def _is_whole(path: Path) -> bool:
+def is_whole(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None
-    except zipfile.BadZipFile:
+    except (FileNotFoundError, zipfile.BadZipFile):
         return False
 
 

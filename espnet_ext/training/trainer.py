@@ -10,7 +10,11 @@ from espnet2.train.trainer import Trainer
 from torch import distributed
 
 from espnet_ext.progress import with_progress
-from espnet_ext.training.checkpoints import explaining_failed_saves, make_way_for_checkpoint
+from espnet_ext.training.checkpoints import (
+    explaining_failed_saves,
+    is_whole,
+    make_way_for_checkpoint,
+)
 from espnet_ext.training.ranks import is_first_rank
 from espnet_ext.training.schedule import WarmupDecay
 
@@ -32,9 +36,10 @@ class RecipeTrainer(Trainer):
     @staticmethod
     def resume(**arguments: Any) -> None:
         Trainer.resume(**arguments)
-        if is_first_rank():  # ESPnet writes this after the checkpoint, and averaging needs it
-            name = f"{arguments['reporter'].get_epoch()}epoch.pth"
-            torch.save(arguments["model"].state_dict(), arguments["checkpoint"].with_name(name))
+        # ESPnet writes this file after the checkpoint, so a kill can lose it. Averaging needs it.
+        weights = arguments["checkpoint"].with_name(f"{arguments['reporter'].get_epoch()}epoch.pth")
+        if is_first_rank() and not is_whole(weights):
+            torch.save(arguments["model"].state_dict(), weights)
 
     @classmethod
     def train_one_epoch(cls, **arguments: Any) -> bool:

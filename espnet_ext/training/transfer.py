@@ -67,15 +67,13 @@ class Transfer:
     def learning_rate_factors(self, model: nn.Module, copied: Iterable[str]) -> dict[Tensor, float]:
         """For `grouped_optimizer`. The longest name that covers a parameter sets its factor."""
         parameters = dict(model.named_parameters())
-        factors: dict[Tensor, float] = {
-            parameters[name]: self.lr_factor for name in copied if name in parameters
-        }
+        by_name: dict[Tensor, float] = {}
         for part in sorted(self.lr_factors, key=len):
-            for name in _known(part, parameters):
-                factors[parameters[name]] = self.lr_factors[part]
-        for parameter, factor in factors.items():
+            by_name |= {parameters[x]: self.lr_factors[part] for x in _known(part, parameters)}
+        for parameter, factor in by_name.items():
             parameter.requires_grad_(parameter.requires_grad and factor > 0)
-        return factors
+        of_copies = {parameters[name]: self.lr_factor for name in copied if name in parameters}
+        return of_copies | by_name
 
 
 @torch.no_grad()

@@ -74,7 +74,8 @@ def test_lr_factor_slows_only_what_is_copied_and_the_head_can_start_afresh(sourc
     before, after = transferred(source, target, lr_factor=0.25, keep_head=False)
     assert all(torch.equal(before[name], after[name]) for name in ROWS)
     for name, parameter in target.model.named_parameters():
-        assert target.model.lr_factors.get(parameter, 1) == (1 if name in ROWS else 0.25)
+        is_head = name.replace(".bias", ".weight") in ROWS
+        assert target.model.lr_factors.get(parameter, 1) == (1 if is_head else 0.25)
 
 
 @pytest.mark.parametrize(
