@@ -1,6 +1,7 @@
 """The FixMatch recipes: their systems, and the stages that label, train and decode."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from espnet_ext.config import require
 from espnet_ext.recipes.attention import AttentionRecipe
 from espnet_ext.recipes.base import config_option, espnet_options, require_known_systems
 from espnet_ext.recipes.layout import SeedFolder
-from espnet_ext.recipes.options import between, option
+from espnet_ext.recipes.options import Check, option
 from espnet_ext.recipes.unlabelled import UnlabelledRecipe
 from espnet_ext.steps import attention
 
@@ -49,6 +50,8 @@ SYSTEMS = {
     "fixmatch_chain": System("chain"),
     "oracle": System("none", "static", "original", has_true_transcripts=True),
 }
+# A threshold stays as it was typed, as it is part of a folder's name.
+_THRESHOLD = Check(lambda text: bool(re.fullmatch(r"0?\.\d+|1(\.0*)?|0", text)), "from 0 to 1")
 _SWEPT_VARIANTS = list(
     itertools.product(("specaug", "chain"), ("static", "dynamic"), ("original", "weak"))
 )
@@ -71,11 +74,11 @@ class FixMatchRecipe(UnlabelledRecipe, AttentionRecipe):
     prefix_from: Literal["weak", "original"] = option(
         "weak", "weak|original", "the view that the prefix is decoded from"
     )
-    sweep: list[float] = option(
+    sweep: list[str] = option(
         [],
         '"THRESHOLD..."',
         "also train all eight variants at each threshold, as a job array",
-        check=between(0, 1),
+        check=_THRESHOLD,
     )
     transfer_from: Path | None = option(
         None, "MODEL", "start the base model from this one, such as another language's"
@@ -113,7 +116,7 @@ class FixMatchRecipe(UnlabelledRecipe, AttentionRecipe):
             if system.weak_view and not system.prefix:
                 chosen[name] = replace(system, prefix=self.prefix, prefix_from=self.prefix_from)
         for threshold, variant in itertools.product(self.sweep, _SWEPT_VARIANTS):
-            chosen[f"{'_'.join(variant)}@{threshold:g}"] = System(*variant, f"{threshold:g}")
+            chosen[f"{'_'.join(variant)}@{threshold}"] = System(*variant, threshold)
         return chosen
 
     @property

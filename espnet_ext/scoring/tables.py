@@ -169,9 +169,7 @@ def _comparison(rows: Sequence[Row], metric: str) -> Table:
     body = []
     for system in dict.fromkeys(row["system"] for row in rows):
         own = [cells.get((system, test_set), {}) for test_set in test_sets]
-        rates = [
-            _number(row.get(metric)) + (" *" if _is_significant(row) else "") for row in own
-        ]
+        rates = [_number(row.get(metric)) + (" *" if _is_significant(row) else "") for row in own]
         gains = [row["relative_gain"] for row in own if row.get("relative_gain") is not None]
         body.append([system, *rates, _number(fmean(gains) if gains else None)])
     remark = f"A star marks a difference from the baseline at p < {_SIGNIFICANCE}."

@@ -29,7 +29,7 @@ from tests.speech import write_kaldi_dir
         ("--recipe fixmatch --max-seconds 200", "from 1 to 120"),
         ("--recipe st_transfer --train-args=--max_epoch=2", "at least 3"),
         ("--recipe fixmatch --systems fixmatch", "did you mean 'fixmatch_"),
-        ("--recipe fixmatch --sweep high", "--sweep needs a number"),
+        ("--recipe fixmatch --sweep high", "--sweep must be from 0 to 1"),
         ("--recipe fixmatch --unlabelled nowhere", "nowhere does not exist"),
         ("--recipe st_transfer --labels robot", "human, trained or pretrained"),
         ("--recipe st_transfer --sweep beam=3", "--sweep must be like top_n"),
