@@ -7,7 +7,7 @@ from espnet2.asr.frontend.default import DefaultFrontend
 
 from espnet_ext.attention.word_times import align_ctc
 from espnet_ext.data.time_marks import Span, srt_lines
-from espnet_ext.features import log_mel
+from espnet_ext.features.kinds import log_mel
 from espnet_ext.text.tokens import TokenConfig
 from tests.speech import RATE, WORDS, say
 
