@@ -3,13 +3,15 @@
 import numpy as np
 import pytest
 
+from espnet_ext.data.leaks import LeakLog
 from espnet_ext.data.tables import write_table
-from espnet_ext.data.word_lm import WordLmConfig, estimate_word_lm
+from espnet_ext.data.word_lm import LmText, WordLmConfig
 from espnet_ext.errors import InputError
 from espnet_ext.lfmmi.decoding_graph import write_decoding_graph
 from espnet_ext.lfmmi.lang import GraphCompiler, LangConfig
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.lfmmi.transcripts import SILENCE, Phone
+from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.lexicon import Lexicon
 from espnet_ext.text.spelling import joined, with_spelt_copies
 
@@ -19,7 +21,10 @@ SENTENCES = [each.split() for each in ("le bak", "le kod", "le oba", "le dabo", 
 def heard(folder, config, letters, lexicon=None, word_positions=False):
     units = GraphCompiler(SENTENCES, Lexicon(), LangConfig(word_positions)).units
     write_table(folder / "text", {str(n): " ".join(each) for n, each in enumerate(SENTENCES)})
-    estimate_word_lm([folder / "text"], lexicon or Lexicon(), config, folder / "lm.arpa")
+    write_table(folder / "dev/text", {"held_out": "le"})
+    Cleaner().write(folder)
+    sentences = LmText(folder / "text", folder, LeakLog())
+    sentences.write_lm(lexicon or Lexicon(), config, True, folder / "lm.arpa")
     write_decoding_graph(units, Lexicon(), folder / "lm.arpa", folder)
     pdfs = [2 * units.unit(SILENCE, Phone(each.strip() or SILENCE)) for each in letters]
     scores = 12 * np.eye(units.num_pdfs, dtype=np.float32)[pdfs]

@@ -37,7 +37,7 @@ def test_a_number_in_exponent_form_is_a_number(tmp_path):
         ("a: [", "not valid YAML"),
         (
             "best_model_criterion: [[valid, loss, min], [valid, mmi, max]]",
-            "one best_model_criterion",
+            "a single best_model_criterion",
         ),
     ],
 )
