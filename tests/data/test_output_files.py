@@ -68,6 +68,6 @@ def test_two_ids_never_share_a_file(tmp_path):
         files.write(key, [key])
     if not (tmp_path / "X.text").exists():  # make it look like a disk that ignores case
         (tmp_path / "X.text").hardlink_to(tmp_path / "x.text")
-    with pytest.raises(InputError, match=r"takes X\.text for x\.text"):
+    with pytest.raises(InputError, match=r"treats X\.text as x\.text"):
         files.write("X", ["X"])
     assert {file.read_text().strip() for file in tmp_path.iterdir()} == set(ids[:3])

@@ -125,7 +125,7 @@ def test_a_second_encoders_frames_stand_beside_the_firsts(tmp_path):
     wanted = np.hstack([zscore(first, 1), zscore(second, 1)])
     assert both.size == 48 and both != read_features(tmp_path / "cut")
     np.testing.assert_allclose(both(noise(16.33)), wanted, atol=1e-3)
-    with pytest.raises(InputError, match="only be frozen"):
+    with pytest.raises(InputError, match="no layer can be tuned"):
         extract_encoder(tmp_path / "hub", 2, 1, tmp_path / "both", (tmp_path / "other", 2))
 
 
