@@ -78,7 +78,7 @@ def test_the_launchers_run_on_a_bare_python_3_9(tmp_path):
         ("--gpu", "needs a value"),
         ("-pe smp", "needs a value"),
         ("log", "usage"),
-        ("JOB=3:1 JOB.log true", "no range"),
+        ("JOB=3:1 JOB.log true", "not a valid range"),
         ("JOB=1:2 log true", "must contain JOB"),
         ("--max-jobs-run 0 log true", "positive number"),
     ],

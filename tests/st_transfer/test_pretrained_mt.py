@@ -47,7 +47,8 @@ def m2m(folder):
 
 
 @pytest.mark.parametrize(
-    ("build", "message"), [(t5, "does only translation_en_to_fr"), (m2m, "unknown --language")]
+    ("build", "message"),
+    [(t5, "translates only translation_en_to_fr"), (m2m, "unknown --language")],
 )
 def test_the_model_is_told_its_languages_and_labels_keep_their_order(tmp_path, build, message):
     build(tmp_path)
