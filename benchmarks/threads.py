@@ -1,4 +1,4 @@
-"""A training on two threads and two cores, whose waiting threads sleep (ours) or spin.
+"""A training on two threads and two cores, with our choice of how threads wait and with fixed ones.
 
 Each setting is timed alone, and beside a program that keeps one of the cores busy.
 """
@@ -14,8 +14,13 @@ from benchmarks.measure import Measured, measure_program
 from benchmarks.peers import ROOT
 from espnet_ext.config import require
 
-_OURS = ["OMP_WAIT_POLICY=PASSIVE"]
-_PEERS = {"OpenMP's default": [], "a short spin": ["GOMP_SPINCOUNT=1000"]}
+# Python statements that run before torch is imported.
+_OURS = "from espnet_ext.wait_policy import choose_wait_policy; choose_wait_policy()"
+_PEERS = {
+    "always spinning": "pass",
+    "always sleeping": "import os; os.environ['OMP_WAIT_POLICY'] = 'PASSIVE'",
+}
+_WORKER = "import runpy; runpy.run_module('benchmarks.threads_worker', run_name='__main__')"
 
 
 def compare() -> Iterator[Row]:
@@ -34,10 +39,10 @@ def _against(name: str, peer: str, network: str, cores: list[int]) -> Comparison
     return Comparison(name, peer, ours, theirs)
 
 
-def _updates(network: str, setting: list[str], cores: list[int]) -> Measured:
+def _updates(network: str, setting: str, cores: list[int]) -> Measured:
     """In a process of its own, as OpenMP reads the setting when it loads."""
-    variables = ["-u", "GOMP_SPINCOUNT", "-u", "OMP_WAIT_POLICY", "OMP_NUM_THREADS=2", *setting]
-    worker = [sys.executable, "-m", "benchmarks.threads_worker", network]
+    variables = ["-u", "GOMP_SPINCOUNT", "-u", "OMP_WAIT_POLICY", "OMP_NUM_THREADS=2"]
+    worker = [sys.executable, "-c", f"{setting}; {_WORKER}", network]
     whole = measure_program(*_on(cores), "env", *variables, *worker, cwd=ROOT)
     return whole._replace(seconds=float(whole.result.split()[-1]))
 

@@ -3,7 +3,5 @@
 ESPNET_EXT_ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
 export PATH="${ESPNET_EXT_VENV:-$ESPNET_EXT_ROOT/.venv}/bin:$PATH:$ESPNET_EXT_ROOT/egs2/TEMPLATE/utils"
 export PYTHONUTF8=1
-# Threads that spin while they wait make torch many times slower beside any busy program.
-export OMP_WAIT_POLICY="${OMP_WAIT_POLICY:-PASSIVE}"
 # Keep freed memory for the next update. Fetching it from the kernel again takes a sixth of the time.
 export MALLOC_MMAP_MAX_="${MALLOC_MMAP_MAX_:-0}" MALLOC_TRIM_THRESHOLD_="${MALLOC_TRIM_THRESHOLD_:-2000000000}"

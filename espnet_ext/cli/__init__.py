@@ -2,13 +2,13 @@
 
 import gc
 import importlib
-import os
 import sys
 
 import click
 
 from espnet_ext import __version__
 from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.wait_policy import choose_wait_policy
 
 
 class LazyGroup(click.Group):
@@ -47,8 +47,7 @@ def main() -> None:
     about = "Train and use speech recognisers from little transcribed speech."
     group = click.version_option(__version__)(LazyGroup("espnet-ext", __name__, _COMMANDS, about))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale
-    # Threads that spin while they wait make torch many times slower beside any busy program.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # read when torch is imported
+    choose_wait_policy()
     gc.set_threshold(50_000)  # importing torch and ESPnet makes a million objects that all stay
     try:
         group.main(prog_name="espnet-ext")
