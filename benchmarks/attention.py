@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from espnet2.legacy.nets.batch_beam_search import BatchBeamSearch
+from espnet2.legacy.nets.beam_search import BeamSearch
+from espnet2.legacy.nets.scorers.ctc import CTCPrefixScorer
 from espnet2.tts.tacotron2.tacotron2 import Tacotron2
 from torch import Tensor
 
 from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.measure import Measured, measure, measure_on_gpu
-from benchmarks.peers import ROOT, legacy
+from benchmarks.peers import ROOT
 from benchmarks.products import share_of_rate
 from espnet_ext.attention.batches import padded
 from espnet_ext.attention.network import build_model
@@ -133,7 +136,7 @@ def _race_of_updates(models: tuple[Any, Any], *batch: Tensor) -> Race:
 
 def _search(speech: list[Tensor], texts: list[Tensor]) -> Race:
     models = _recognisers(speech[0].device)
-    return _race_of_searches(*models, "output", legacy("beam_search").BeamSearch, speech)
+    return _race_of_searches(*models, "output", BeamSearch, speech)
 
 
 def _transformer_search(speech: list[Tensor], texts: list[Tensor]) -> Race:
@@ -146,7 +149,7 @@ def _transformer_search(speech: list[Tensor], texts: list[Tensor]) -> Race:
         "model_conf": {"ctc_weight": 0.3},
     }
     ours = build_model(layout, _TOKENIZER, _FEATURES).to(speech[0].device)
-    search = legacy("batch_beam_search").BatchBeamSearch
+    search = BatchBeamSearch
     return _race_of_searches(ours, copy.deepcopy(ours), "output_layer", search, speech)
 
 
@@ -160,7 +163,7 @@ def _race_of_searches(
     options, eos = BeamOptions(5, 0.3), stock.eos
     scorers = {
         "decoder": stock.decoder,
-        "ctc": legacy("scorers.ctc").CTCPrefixScorer(stock.ctc, eos),
+        "ctc": CTCPrefixScorer(stock.ctc, eos),
     }
     weights = {"decoder": 1 - options.ctc_weight, "ctc": options.ctc_weight}
     search = search_class(

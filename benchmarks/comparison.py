@@ -40,7 +40,7 @@ class Failure(NamedTuple):
     cause: str
 
     @classmethod
-    def of(cls, name: str, error: Exception) -> "Failure":
+    def of(cls, name: str, error: Exception) -> Failure:
         if isinstance(error, InputError):  # such as a missing peer
             return cls(name, str(error))
         return cls(name, "".join(traceback.format_exception(error)).rstrip())

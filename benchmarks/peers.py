@@ -18,12 +18,6 @@ ROOT = Path(__file__).resolve().parents[1]
 PAPER_CONFIG = ROOT / "egs2/children/lfmmi1/conf/train.yaml"
 
 
-def legacy(name: str) -> Any:
-    """A module of stock ESPnet, whose two releases keep them in different places."""
-    package = "espnet2.legacy" if importlib.util.find_spec("espnet2.legacy") else "espnet"
-    return importlib.import_module(f"{package}.nets.{name}")
-
-
 def with_k2(function: str, *arguments: Any) -> Any:
     """Call a function of k2_worker, in a Python that has k2. The arguments are plain data."""
     python = sys.executable

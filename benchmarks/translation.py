@@ -6,10 +6,11 @@ The weights are random, so neither side may end early: both write up to our limi
 from collections.abc import Iterator
 
 import torch
+from espnet2.legacy.nets.batch_beam_search import BatchBeamSearch
 
 from benchmarks.comparison import Comparison, Row, attempt
 from benchmarks.measure import measure
-from benchmarks.peers import ROOT, legacy
+from benchmarks.peers import ROOT
 from espnet_ext.st_transfer.mt import MtNetwork
 from espnet_ext.tasks.mt import MtTask
 from espnet_ext.text.tokens import Tokenizer
@@ -35,7 +36,7 @@ def _labelling(name: str, recipe: str, count: int, length: int) -> Comparison:
     model.decoder.output_layer.bias[[0, 1, -1]] = -50
     rows = torch.randint(len(letters), (count, length))
     sentences = ["".join(letters[n] for n in row) for row in rows]
-    search = legacy("batch_beam_search").BatchBeamSearch(
+    search = BatchBeamSearch(
         {"decoder": model.decoder}, {"decoder": 1.0}, 5, model.vocab_size, model.sos, model.eos
     )
 
@@ -47,6 +48,8 @@ def _labelling(name: str, recipe: str, count: int, length: int) -> Comparison:
 
     ours = measure(lambda: [own[0].text for own in network(sentences, 5)])
     stock = measure(lambda: list(map(by_stock, sentences)))
-    assert sum(map(str.__eq__, ours.result, stock.result)) >= 0.9 * count, "the translations differ"
+    assert sum(map(str.__eq__, ours.result, stock.result, strict=True)) >= 0.9 * count, (
+        "the translations differ"
+    )
     remark = f"{count / ours.seconds:.0f} sentences a second"
     return Comparison(name, "ESPnet", ours, stock, remark)

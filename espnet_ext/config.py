@@ -4,14 +4,13 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import yaml
 
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.files import read_text, write_lines
 
-Built = TypeVar("Built")
 _BASE_KEY = "based_on"
 
 
@@ -85,7 +84,7 @@ def _own_settings(path: Path) -> dict[str, Any]:
     return settings
 
 
-def build(
+def build[Built](
     cls: Callable[..., Built], settings: Mapping[str, Any], where: object, **fixed: Any
 ) -> Built:
     """Call `cls(**settings, **fixed)`. An error about a key or a value names `where`."""
@@ -106,7 +105,7 @@ def build(
         raise InputError(f"{where}: {error}") from None
 
 
-def load(cls: Callable[..., Built], path: Path) -> Built:
+def load[Built](cls: Callable[..., Built], path: Path) -> Built:
     return build(cls, read_yaml(path), path)
 
 

@@ -12,11 +12,10 @@ from espnet_ext.errors import InputError
 from espnet_ext.nvidia_driver import Driver, Gpu, Version, read_driver
 
 # The builds that torch's makers publish of this release, for Linux on x86-64: each one's CUDA,
-# and the compute capabilities that it has code for. See RELEASE.md in torch's repository.
-TORCH_RELEASE = "2.11.0"
+# and the compute capabilities that it has code for. torch.cuda lists them too.
+TORCH_RELEASE = "2.14.1"
 BUILDS = {
     (12, 6): [(5, 0), (6, 0), (7, 0), (7, 5), (8, 0), (8, 6), (9, 0)],
-    (12, 8): [(7, 5), (8, 0), (8, 6), (9, 0), (10, 0), (12, 0)],
     (13, 0): [(7, 5), (8, 0), (8, 6), (9, 0), (10, 0), (12, 0)],
 }
 
@@ -83,9 +82,9 @@ def _remedy(driver: Driver) -> str:
 def _install_command(cuda: Version) -> str:
     build = f"cu{cuda[0]}{cuda[1]}"
     # Without the build in the version, pip would take the installed one as good enough.
-    packages = [f"{name}=={TORCH_RELEASE}+{build}" for name in ("torch", "torchaudio")]
+    package = f"torch=={TORCH_RELEASE}+{build}"
     index = f"https://download.pytorch.org/whl/{build}"
-    return shlex.join([sys.executable, "-m", "pip", "install", *packages, "--index-url", index])
+    return shlex.join([sys.executable, "-m", "pip", "install", package, "--index-url", index])
 
 
 def _installed_capabilities() -> list[Version]:

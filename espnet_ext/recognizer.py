@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,8 +64,7 @@ class Recognizer:
             extra = Path(lexicon) if lexicon else None
             self._transcriber = LfmmiTranscriber(folder, manifest, engine, extra, device)
         else:
-            with redirect_stdout(None):  # ESPnet 202511 prints a notice among the transcripts
-                from espnet_ext.attention.transcriber import AttentionTranscriber
+            from espnet_ext.attention.transcriber import AttentionTranscriber
 
             self._transcriber = AttentionTranscriber(folder, manifest, device)
 
@@ -100,7 +98,7 @@ class Recognizer:
             Transcript([x.label for x in own], own) for own in self._transcriber.spans(recordings)
         ]
 
-    def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> "Alignment":
+    def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Alignment:
         """The times and confidences of the words of `text`, and of their phones.
 
         The text is cleaned as the model's training transcripts were.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # tests/run.sh [LANE] [PYTEST ARGUMENTS]: all tests, or those of a slow lane. docs/architecture.md
-# says what --k2, --slurm, --peers, --package and --other-espnet run and need.
+# says what --k2, --slurm, --peers and --package run and need.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
@@ -16,11 +16,5 @@ case ${1:-} in
         -k "not triton" "${@:2}"
     ;;
 --slurm | --peers | --package) exec python -m pytest "tests/${1#--}" "${@:2}" ;;
---other-espnet)
-    version=$(python -c 'import sys; print("3.12" if sys.version_info < (3, 12) else "3.11")')
-    PYTHON=$(tools/find_python.sh "$version")
-    export PYTHON ESPNET_EXT_VENV=$root/.venv-$version
-    exec tests/run.sh tests/tasks tests/search tests/nets tests/fixmatch tests/training "${@:2}"
-    ;;
 *) exec python -m pytest "$@" ;;
 esac

@@ -79,7 +79,7 @@ def refusal():
     ("version", "gpus", "torch_cuda", "cause", "build"),
     [
         (12020, [A100], "13.0", "driver supports only CUDA 12.2", "cu126"),
-        (12090, [L40], "13.0", "driver supports only CUDA 12.9", "cu128"),
+        (12090, [L40], "13.0", "driver supports only CUDA 12.9", "cu126"),
         (12080, [V100], "13.0", "driver supports only CUDA 12.8", "cu126"),
         (13000, [A100, V100], "13.0", "Tesla V100 (compute capability 7.0)", "cu126"),
         (13010, [RTX_5090], None, "built without CUDA", "cu130"),
@@ -89,14 +89,13 @@ def test_the_build_to_install_is_named(machine, version, gpus, torch_cuda, cause
     machine(version, gpus, torch_cuda=torch_cuda)
     explanation, command = refusal().split("\n")
     assert cause in explanation
-    *_, first, second, _, index = shlex.split(command)
+    *_, package, _, index = shlex.split(command)
     assert index == f"https://download.pytorch.org/whl/{build}"
     # A build that met no pin would be replaced by the next installation.
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pins = {pin.name: pin.specifier for pin in map(Requirement, project["dependencies"])}
-    advised = dict(each.split("==") for each in (first, second))
-    for name in ("torch", "torchaudio"):
-        assert advised[name].endswith(f"+{build}") and advised[name] in pins[name]
+    name, advised = package.split("==")
+    assert advised.endswith(f"+{build}") and advised in pins[name]
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,15 @@
 """Batching utterances of similar length, so that a network reads many in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-Item = TypeVar("Item")
 _WINDOW_FRAMES = 300_000
 
 
-def in_windows(items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_windows[Item](items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Read a stream in windows, each large enough to be worth sorting by length."""
     window: list[Item] = []
     total = 0

@@ -45,12 +45,12 @@ class AsrNetwork:
     @classmethod
     def build(
         cls, config: Mapping[str, Any], tokenizer: Tokenizer, features: Features
-    ) -> "AsrNetwork":
+    ) -> AsrNetwork:
         layout = {key: config[key] for key in LAYOUT_KEYS}
         return cls(build_model(layout, tokenizer, features), layout, tokenizer, features)
 
     @classmethod
-    def load(cls, directory: Path, device: str = "cpu") -> "AsrNetwork":
+    def load(cls, directory: Path, device: str = "cpu") -> AsrNetwork:
         features = read_features(directory, device)
         network = cls.build(read_json(directory / LAYOUT_FILE), Tokenizer.load(directory), features)
         try:

@@ -1,6 +1,5 @@
 """From features to hypotheses, with the same result for an utterance in any batch."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,7 +12,6 @@ from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
 from espnet_ext.search.word_fusion import WordFusion
 
 MIN_FRAMES = 7  # what ESPnet's convolutional subsampling needs
-warnings.filterwarnings("ignore", "`torch.cuda.amp.autocast", FutureWarning, "espnet2")
 
 
 @torch.no_grad()

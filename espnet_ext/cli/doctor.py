@@ -1,4 +1,3 @@
-import contextlib
 import importlib
 import importlib.metadata
 import importlib.util
@@ -32,8 +31,7 @@ def command() -> None:
     broken = []
     for package, module in _PACKAGES.items():
         try:
-            with contextlib.redirect_stdout(None):  # ESPnet prints a notice
-                importlib.import_module(module)
+            importlib.import_module(module)
             click.echo(f"{package} {importlib.metadata.version(package)}")
         except (ImportError, OSError) as error:
             broken.append(f"{package} does not import: {error}")

@@ -14,8 +14,9 @@ _NOT_WORDS = re.compile(r"\[.*?\]|/.*?/")  # noise tags, and misreadings written
 
 def prepare(corpus_dir: Path, manifests: Path) -> None:
     parent = corpus_dir.parent if corpus_dir.name == "cmu_kids" else corpus_dir
+    root = find_inside(parent, "cmu_kids/tables/transcrp.tbl", "CMU Kids")
     with through_soundfile():
-        lhotse = prepare_cmu_kids(find_inside(parent, "cmu_kids/tables/transcrp.tbl", "CMU Kids"))
+        lhotse = prepare_cmu_kids(root)["all"]
     recordings = {recording.id: recording for recording in lhotse["recordings"]}
     cuts = [
         whole_file_cut(

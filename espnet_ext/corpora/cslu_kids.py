@@ -17,7 +17,7 @@ _KINDERGARTEN_AGE = 5
 
 def prepare(corpus_dir: Path, manifests: Path) -> None:
     root = find_inside(corpus_dir, "docs/all.map", "CSLU Kids")
-    lhotse = prepare_cslu_kids(root)
+    lhotse = prepare_cslu_kids(root)["all"]
     paths = {each.id: Path(each.sources[0].source) for each in lhotse["recordings"]}
     prompts = {key.lower(): text for key, text in read_table(root / "docs" / "all.map").items()}
     cuts = [

@@ -18,7 +18,7 @@ def download(destination: Path) -> None:
 
 def prepare(corpus_dir: Path, manifests: Path) -> None:
     with through_soundfile():
-        lhotse = prepare_ljspeech(find_inside(corpus_dir, "metadata.csv", "LJ Speech"))
+        lhotse = prepare_ljspeech(find_inside(corpus_dir, "metadata.csv", "LJ Speech"))["all"]
     recordings = {recording.id: recording for recording in lhotse["recordings"]}
     cuts = [
         segment_cut(

@@ -1,7 +1,6 @@
 """MuST-C (Di Gangi et al., 2019): English TED talks with their translations."""
 
 import re
-import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -9,9 +8,9 @@ from lhotse.recipes.must_c import prepare_must_c
 from lhotse.serialization import load_yaml
 
 from espnet_ext.config import require
-from espnet_ext.data.manifests import read_cuts, through_soundfile, utterance_of, write_manifests
+from espnet_ext.data.manifests import through_soundfile, write_manifests
 from espnet_ext.data.tables import write_table
-from espnet_ext.data.utterance import Source
+from espnet_ext.data.utterance import Source, Utterance
 from espnet_ext.files import raw_lines
 from espnet_ext.text.cleaner import spoken_form
 
@@ -27,17 +26,17 @@ def prepare(corpus_dir: Path, manifests: Path) -> None:
     require(bool(pairs), f"{corpus_dir} holds no folder such as en-nl/data")
     for pair in pairs:
         language, source, translations = pair.name[3:], Source(), {}
-        with tempfile.TemporaryDirectory() as folder, through_soundfile():
-            prepare_must_c(pair.parent, folder, language)
-            for name, part in _PARTS.items():
-                transcripts = _transcripts(pair / "data" / name / "txt", name)
-                for cut in read_cuts(
-                    Path(folder, f"must_c_supervisions_{pair.name}_{name}.jsonl.gz")
-                ):
-                    each = utterance_of(cut, part)
-                    translations[each.id] = _NOT_SAID.sub(" ", each.text or "").strip()
-                    each.text = spoken_form(_NOT_SAID.sub(" ", transcripts[each.id]))
-                    source.utterances += [each] if each.text else []
+        with through_soundfile():
+            lhotse = prepare_must_c(pair.parent, None, language)
+        for name, part in _PARTS.items():
+            transcripts = _transcripts(pair / "data" / name / "txt", name)
+            paths = {each.id: each.sources[0].source for each in lhotse[name]["recordings"]}
+            for each in lhotse[name]["supervisions"]:
+                translations[each.id] = _NOT_SAID.sub(" ", each.text or "").strip()
+                if text := spoken_form(_NOT_SAID.sub(" ", transcripts[each.id])):
+                    place = paths[each.recording_id], each.start, each.end
+                    labels = {"part": part, "recording": each.recording_id}
+                    source.utterances += [Utterance(each.id, *place, text, each.speaker, **labels)]
         write_manifests(manifests / f"must_c_{language}", source)
         write_table(manifests / f"must_c_{language}/translations.{language}", translations)
 

@@ -13,7 +13,7 @@ def cells_of(text: str, separator: str) -> list[str] | None:
         return text.split(separator)
     try:
         (cells,) = csv.reader([text], delimiter=separator, strict=True, skipinitialspace=True)
-    except (csv.Error, ValueError):
+    except csv.Error, ValueError:
         return None
     return cells
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from espnet_ext.data.audio_copies import AudioIndex
 from espnet_ext.data.near_copies import SentenceIndex
@@ -16,7 +16,6 @@ from espnet_ext.errors import examples
 from espnet_ext.files import write_json
 from espnet_ext.progress import note
 
-Item = TypeVar("Item")
 _LONGEST_EXAMPLE = 60
 
 
@@ -45,7 +44,7 @@ class LeakLog:
     def __init__(self) -> None:
         self.entries: list[dict[str, Any]] = []
 
-    def filtered(
+    def filtered[Item](
         self,
         route: str,
         items: Iterable[Item],

@@ -2,16 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar
-
-Item = TypeVar("Item")
+from typing import NamedTuple
 
 
 class Shard(NamedTuple):
     number: int  # from 1
     total: int
 
-    def of(self, items: Iterable[Item]) -> Iterator[Item]:
+    def of[Item](self, items: Iterable[Item]) -> Iterator[Item]:
         return itertools.islice(items, self.number - 1, None, self.total)
 
 

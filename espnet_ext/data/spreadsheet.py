@@ -106,7 +106,7 @@ def _find_header(lines: list[str]) -> _Header | None:
     return None
 
 
-def _utterance(row: dict[str, str], part: str, folder: "_AudioFolder") -> Utterance:
+def _utterance(row: dict[str, str], part: str, folder: _AudioFolder) -> Utterance:
     require(bool(row["path"]), "it names no audio file")
     require(
         not row.get("part") or part_named(row["part"]) is not None,

@@ -61,7 +61,7 @@ class Source:
     faults: list[Fault] = field(default_factory=list)
 
     @classmethod
-    def joined(cls, sources: Iterable["Source"]) -> "Source":
+    def joined(cls, sources: Iterable[Source]) -> Source:
         whole = cls()
         for source in sources:
             whole.utterances += source.utterances
@@ -74,7 +74,7 @@ class Source:
             parts.setdefault(utterance.part, []).append(utterance)
         return parts
 
-    def usable(self) -> "Source":
+    def usable(self) -> Source:
         """Drop faulty training utterances. Dropping test ones would bias the score, so fail."""
         if any(fault.fatal or is_test(fault.part) for fault in self.faults):
             counts = Counter(fault.part for fault in self.faults)

@@ -1,7 +1,5 @@
 """What every kind of features offers to the rest of the project."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict

@@ -105,5 +105,5 @@ class IvectorExtractor:
             partial.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
 
     @classmethod
-    def load(cls, path: Path) -> "IvectorExtractor":
+    def load(cls, path: Path) -> IvectorExtractor:
         return cls(**load_file(path))

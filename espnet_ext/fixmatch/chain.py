@@ -42,7 +42,7 @@ class SpeechChain:
     features: Features
 
     @classmethod
-    def load(cls, directory: Path, device: torch.device | str = "cpu") -> "SpeechChain":
+    def load(cls, directory: Path, device: torch.device | str = "cpu") -> SpeechChain:
         tts = BatchedTacotron2(**read_json(directory / _LAYOUT))
         load_weights(tts, directory / _WEIGHTS, directory / _LAYOUT)
         xvectors, features = XvectorNetwork.load(directory), read_features(directory)

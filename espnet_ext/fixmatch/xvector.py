@@ -49,7 +49,7 @@ class XvectorNetwork(nn.Module):
         write_json(directory / _LAYOUT, self.layout)
 
     @classmethod
-    def load(cls, directory: Path) -> "XvectorNetwork":
+    def load(cls, directory: Path) -> XvectorNetwork:
         network = build(cls, read_json(directory / _LAYOUT), directory / _LAYOUT)
         load_weights(network, directory / _WEIGHTS, directory / _LAYOUT)
         return network.eval()

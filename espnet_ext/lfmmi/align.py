@@ -60,7 +60,7 @@ class Aligner:
         self._pdf_to_phone = torch.tensor(phone_of_pdf[:, None] == self._phones).float()
 
     @classmethod
-    def of(cls, folder: Path, frame_seconds: float, more_words: Path | None = None) -> "Aligner":
+    def of(cls, folder: Path, frame_seconds: float, more_words: Path | None = None) -> Aligner:
         """From the folder of a graph or a model. A model whose units are letters has no lexicon."""
         own = folder / "lexicon.txt"
         lexicon = Lexicon.read(own) if own.exists() else Lexicon()

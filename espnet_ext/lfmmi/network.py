@@ -152,7 +152,7 @@ class AcousticNetwork(nn.Module):
         write_json(layout, self.layout)
 
     @classmethod
-    def load(cls, directory: Path) -> "AcousticNetwork":
+    def load(cls, directory: Path) -> AcousticNetwork:
         layout, weights = (directory / name for name in NETWORK_FILES)
         network = build(cls, read_json(layout), layout)
         load_weights(network, weights, layout)

@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from espnet_ext.lfmmi.transcripts import Phone, PhoneLattice
 
 BOUNDARY = Phone("<s>")  # before the first phone and after the last
 History = tuple[Phone, ...]
 Counts = dict[History, dict[Phone, float]]
-State = TypeVar("State", bound=Hashable)
 _UNSEEN_LOG_PROBABILITY = -10.0  # only transcripts outside the training set need it
 
 
@@ -112,7 +111,7 @@ def _normalised(counts: Counts) -> Counts:
     }
 
 
-def _explore(
+def _explore[State: Hashable](
     start: State, successors: Callable[[State], Iterable[tuple[Phone, float, State]]]
 ) -> PhoneFsa:
     fsa = PhoneFsa([], {})

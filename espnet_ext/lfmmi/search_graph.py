@@ -26,7 +26,7 @@ class SearchGraph(NamedTuple):
     num_pdfs: int
 
     @classmethod
-    def read(cls, path: Path) -> "SearchGraph":
+    def read(cls, path: Path) -> SearchGraph:
         """From OpenFst's binary form. kaldifst could only hand over one arc at a time."""
         data, offset = path.read_bytes(), len(_SIGNATURE) + _HEADER.size
         if data.startswith(_SIGNATURE) and len(data) > offset and (len(data) - offset) % 4 == 0:
@@ -44,7 +44,7 @@ class SearchGraph(NamedTuple):
         )
 
     @classmethod
-    def of(cls, fst: Fst) -> "SearchGraph":
+    def of(cls, fst: Fst) -> SearchGraph:
         with tempfile.NamedTemporaryFile() as file:
             fst.write(file.name)
             return cls.read(Path(file.name))

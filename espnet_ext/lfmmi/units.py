@@ -25,7 +25,7 @@ class Units:
     contexts: list[Context]  # by unit, the most frequent first
 
     @classmethod
-    def tie(cls, bigrams: Counts, min_count: float, word_positions: bool) -> "Units":
+    def tie(cls, bigrams: Counts, min_count: float, word_positions: bool) -> Units:
         """A context seen under `min_count` times joins the next broader one."""
         pending: list[tuple[list[Context], float]] = [
             (_backoff_chain(SILENCE if left == BOUNDARY else left.name, phone), count)
@@ -85,9 +85,9 @@ class Units:
         write_json(path, asdict(self))
 
     @classmethod
-    def read(cls, path: Path) -> "Units":
+    def read(cls, path: Path) -> Units:
         return cls.from_json(read_json(path))
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Units":
+    def from_json(cls, stored: dict[str, Any]) -> Units:
         return cls(stored["word_positions"], [tuple(context) for context in stored["contexts"]])

@@ -22,7 +22,7 @@ class State(NamedTuple):
     context: Tensor  # (R, D)
     weights: Tensor  # (R, T)
 
-    def rows(self, index: Tensor) -> "State":
+    def rows(self, index: Tensor) -> State:
         hidden, cells = ([each[index] for each in layers] for layers in self[:2])
         return State(hidden, cells, self.context[index], self.weights[index])
 

@@ -30,46 +30,46 @@ class Network:
     stage: str
     corpora: tuple[str, ...]
     overlay: Path | None = None
-    start: "Network | Path | None" = None
+    start: Network | Path | None = None
     has_pseudo_labels: bool = False
 
-    def ancestry(self) -> Iterator["Network"]:
+    def ancestry(self) -> Iterator[Network]:
         """Those that it starts from, and then itself."""
         if isinstance(self.start, Network):
             yield from self.start.ancestry()
         yield self
 
 
-def mono(recipe: "LfmmiRecipe", target: str) -> Network:
+def mono(recipe: LfmmiRecipe, target: str) -> Network:
     return Network(f"mono/{target}", "monolingual", (target,))
 
 
-def multitask(recipe: "LfmmiRecipe", target: str) -> Network:
+def multitask(recipe: LfmmiRecipe, target: str) -> Network:
     return Network("multitask", "multitask", tuple(recipe.named_corpora), recipe.multitask_config)
 
 
-def transfer(source: str, recipe: "LfmmiRecipe", target: str) -> Network:
+def transfer(source: str, recipe: LfmmiRecipe, target: str) -> Network:
     name = f"transfer_{source}/{target}"
     return Network(name, "transfer", (target,), recipe.adapt_config, mono(recipe, source))
 
 
-def mltl(recipe: "LfmmiRecipe", target: str) -> Network:
+def mltl(recipe: LfmmiRecipe, target: str) -> Network:
     start = recipe.shared_model or multitask(recipe, target)
     return Network(f"mltl/{target}", "adaptation", (target,), recipe.adapt_config, start)
 
 
-def mltl_olo(recipe: "LfmmiRecipe", target: str) -> Network:
+def mltl_olo(recipe: LfmmiRecipe, target: str) -> Network:
     others = tuple(corpus for corpus in recipe.named_corpora if corpus != target)
     start = Network(f"without/{target}", "leave_one_out", others, recipe.multitask_config)
     return Network(f"mltl_olo/{target}", "adaptation", (target,), recipe.adapt_config, start)
 
 
-def self_training(recipe: "LfmmiRecipe", target: str) -> Network:
+def self_training(recipe: LfmmiRecipe, target: str) -> Network:
     name, start = f"self_training/{target}", SYSTEMS[recipe.teacher](recipe, target)
     return Network(name, "self_training", (target,), recipe.adapt_config, start, True)
 
 
-def continued(recipe: "LfmmiRecipe", target: str) -> Network:
+def continued(recipe: LfmmiRecipe, target: str) -> Network:
     name, start = f"continued/{target}", SYSTEMS[recipe.teacher](recipe, target)
     return Network(name, "self_training", (target,), recipe.adapt_config, start)
 

@@ -44,11 +44,11 @@ class Training:
 Route = list[Training]
 
 
-def scratch(recipe: "StTransferRecipe", name: str, labels: LabelSet) -> Route:
+def scratch(recipe: StTransferRecipe, name: str, labels: LabelSet) -> Route:
     return [recipe.target_leg(name, "first_models", "target", sum(recipe.epochs))]
 
 
-def asr_transfer(recipe: "StTransferRecipe", name: str, labels: LabelSet) -> Route:
+def asr_transfer(recipe: StTransferRecipe, name: str, labels: LabelSet) -> Route:
     source, st, target = recipe.epochs
     if recipe.extra_epochs == "source":
         first = Training("asr/longer", "first_models", tuple(recipe.sources), "source", source + st)
@@ -56,27 +56,27 @@ def asr_transfer(recipe: "StTransferRecipe", name: str, labels: LabelSet) -> Rou
     return [_source_asr(recipe), recipe.target_leg(name, "direct_transfer", "target", st + target)]
 
 
-def st_transfer(recipe: "StTransferRecipe", name: str, labels: LabelSet) -> Route:
+def st_transfer(recipe: StTransferRecipe, name: str, labels: LabelSet) -> Route:
     return [_source_asr(recipe), *_through_translation(recipe, name, labels, recipe.epochs.st)]
 
 
-def st_only(recipe: "StTransferRecipe", name: str, labels: LabelSet) -> Route:
+def st_only(recipe: StTransferRecipe, name: str, labels: LabelSet) -> Route:
     return _through_translation(recipe, name, labels, recipe.epochs.source + recipe.epochs.st)
 
 
-def st_enhanced(recipe: "StTransferRecipe", name: str, labels: LabelSet) -> Route:
+def st_enhanced(recipe: StTransferRecipe, name: str, labels: LabelSet) -> Route:
     corpora = (recipe.target, *recipe.sources)
     joint = Training("asr/joint", "first_models", corpora, "joint", recipe.epochs.source)
     return [joint, *_through_translation(recipe, name, labels, recipe.epochs.st)]
 
 
-def _source_asr(recipe: "StTransferRecipe") -> Training:
+def _source_asr(recipe: StTransferRecipe) -> Training:
     sources = tuple(recipe.sources)
     return Training("asr/source", "first_models", sources, "source", recipe.epochs.source)
 
 
 def _through_translation(
-    recipe: "StTransferRecipe", name: str, labels: LabelSet, epochs: int
+    recipe: StTransferRecipe, name: str, labels: LabelSet, epochs: int
 ) -> Route:
     return [
         Training(f"st/{name}", "translation", tuple(recipe.sources), labels, epochs),
@@ -85,7 +85,7 @@ def _through_translation(
 
 
 # Each gives a system's route. docs/st_transfer.md describes them.
-SYSTEMS: dict[str, Callable[["StTransferRecipe", str, LabelSet], Route]] = {
+SYSTEMS: dict[str, Callable[[StTransferRecipe, str, LabelSet], Route]] = {
     each.__name__: each for each in (scratch, asr_transfer, st_transfer, st_only, st_enhanced)
 }
 

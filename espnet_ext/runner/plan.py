@@ -45,7 +45,7 @@ class Step:
     def writes(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self.work.outputs))
 
-    def reads_from(self, other: "Step") -> bool:
+    def reads_from(self, other: Step) -> bool:
         return any(
             _is_within(path, output) or _is_within(output, path)
             for path in (*self.work.inputs, *self.audio_lists)

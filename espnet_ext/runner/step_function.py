@@ -14,14 +14,12 @@ from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Generic, Literal, ParamSpec, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import click
 
 from espnet_ext.config import config_files
 from espnet_ext.runner.plan import Work
-
-Parameters = ParamSpec("Parameters")
 
 
 class _Role(Enum):
@@ -41,7 +39,7 @@ EspnetOption = Annotated[str | Path, _Role.INPUT]
 
 
 @dataclass
-class StepFunction(Generic[Parameters]):
+class StepFunction[**Parameters]:
     function: Callable[Parameters, None]
     version: int
 
@@ -93,11 +91,13 @@ class StepFunction(Generic[Parameters]):
         return inspect.signature(self.function)
 
 
-def step(function: Callable[Parameters, None]) -> StepFunction[Parameters]:
+def step[**Parameters](function: Callable[Parameters, None]) -> StepFunction[Parameters]:
     return StepFunction(function, version=1)
 
 
-def version(number: int) -> Callable[[StepFunction[Parameters]], StepFunction[Parameters]]:
+def version[**Parameters](
+    number: int,
+) -> Callable[[StepFunction[Parameters]], StepFunction[Parameters]]:
     """Raise a step's version when it computes something else from the same inputs."""
     return lambda original: StepFunction(original.function, number)
 

@@ -45,7 +45,7 @@ class _Beams(NamedTuple):
     tokens: Tensor  # (B, K, L), from the start token on
     gains: Tensor  # (B, K, L): what each token added to the score
 
-    def take(self, *index: Tensor) -> "_Beams":
+    def take(self, *index: Tensor) -> _Beams:
         return _Beams(*(each[index] for each in self))
 
 

@@ -28,7 +28,7 @@ class MtNetwork:
     target: Tokenizer
 
     @classmethod
-    def build(cls, config: Mapping[str, Any], source: Tokenizer, target: Tokenizer) -> "MtNetwork":
+    def build(cls, config: Mapping[str, Any], source: Tokenizer, target: Tokenizer) -> MtNetwork:
         layout = {key: config[key] for key in LAYOUT_KEYS}
         # ESPnet's other encoders let padding reach the last tokens.
         require(
@@ -55,7 +55,7 @@ class MtNetwork:
         )
 
     @classmethod
-    def load(cls, directory: Path, device: str = "cpu") -> "MtNetwork":
+    def load(cls, directory: Path, device: str = "cpu") -> MtNetwork:
         tokenizers = (Tokenizer.load(directory / side) for side in ("source", "target"))
         network = cls.build(read_json(directory / MT_FILE), *tokenizers)
         load_weights(network.model, directory / "mt.safetensors", directory / MT_FILE)

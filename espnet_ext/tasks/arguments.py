@@ -30,7 +30,7 @@ def parse_layered(
     require(min(args.max_epoch, args.batch_size) > 0, "max_epoch and batch_size must be above 0")
     if isinstance(args.keep_nbest_models, list) and len(args.keep_nbest_models) == 1:
         (args.keep_nbest_models,) = args.keep_nbest_models  # as the command line gives it
-    # ESPnet 202511 corrupts every average after the first that it computes.
+    # The saved network is the one average that these two name.
     require(
         len(args.best_model_criterion) == 1 and isinstance(args.keep_nbest_models, int),
         "model averaging needs a single best_model_criterion and a single keep_nbest_models",

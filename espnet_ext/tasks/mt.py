@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from espnet2.tasks.mt import MTTask
 
 from espnet_ext.config import require
 from espnet_ext.data.tables import read_table
@@ -14,16 +15,14 @@ from espnet_ext.files import write_json
 from espnet_ext.st_transfer.bleu import translation_scores
 from espnet_ext.st_transfer.mt import LAYOUT_KEYS, MtNetwork
 from espnet_ext.tasks.base import RecipeTask
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS
 from espnet_ext.text.tokens import TokenConfig, Tokenizer
 
-_stock: Any = import_offline("espnet2.tasks.mt")
 _SIDES = ("src_text", "text")
 _UNUSED = ("specaug", "preencoder", "postencoder", "init", "input_size")
 
 
-class MtTask(RecipeTask, _stock.MTTask):
+class MtTask(RecipeTask, MTTask):
     architecture_keys = LAYOUT_KEYS[:-1]
     path_keys = ("data",)
     per_class_weights = PER_TOKEN_WEIGHTS
@@ -54,7 +53,7 @@ class MtTask(RecipeTask, _stock.MTTask):
 
     @classmethod
     def build_collate_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any]:
-        return _stock.MTTask.build_collate_fn(args, train)
+        return MTTask.build_collate_fn(args, train)
 
     @classmethod
     def build_preprocess_fn(cls, args: argparse.Namespace, train: bool) -> Callable[..., Any]:

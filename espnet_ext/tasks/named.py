@@ -1,8 +1,7 @@
 """The tasks that recipes train with, imported on demand."""
 
+import pkgutil
 from typing import Any
-
-from espnet_ext.tasks.offline import import_offline
 
 TASKS = {
     "lfmmi": "lfmmi:LfmmiTask",
@@ -16,5 +15,4 @@ TASKS = {
 
 
 def task_named(name: str) -> Any:
-    module, _, task = TASKS[name].partition(":")
-    return getattr(import_offline(f"espnet_ext.tasks.{module}"), task)
+    return pkgutil.resolve_name(f"espnet_ext.tasks.{TASKS[name]}")

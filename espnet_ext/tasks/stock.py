@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from espnet2.tasks import abs_task, asr, st
 
 from espnet_ext.attention.parts import OWN_DECODERS, OWN_ENCODERS
 from espnet_ext.config import build
 from espnet_ext.fixmatch.augment import SpeechChainAugment
 from espnet_ext.nets.tdnnf import constrain_after_updates
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.tasks.optimizers import grouped_optimizer
 from espnet_ext.tasks.registry import (
     PER_TOKEN_WEIGHTS,
@@ -23,22 +23,19 @@ from espnet_ext.tasks.registry import (
 from espnet_ext.training.source_model import SourceModel
 from espnet_ext.training.transfer import Transfer
 
-_TASKS = {"espnet2.tasks.asr": "ASRTask", "espnet2.tasks.st": "STTask"}
-
 
 @cache
 def register() -> None:
     """Make our names valid in ESPnet YAML. Call it before a task's parser is built."""
     register_optimizers()
-    for name, class_name in _TASKS.items():
-        module: Any = import_offline(name)
+    for module, task in ((asr, asr.ASRTask), (st, st.STTask)):
         for choices, own in (
             (module.encoder_choices, OWN_ENCODERS),
             (module.decoder_choices, OWN_DECODERS),
         ):
             choices.classes.update({key: pkgutil.resolve_name(place) for key, place in own.items()})
         module.specaug_choices.classes.update(SPECAUGS, speech_chain=SpeechChainAugment)
-        _extend(getattr(module, class_name))
+        _extend(task)
 
 
 def _extend(task: Any) -> None:
@@ -79,4 +76,4 @@ class _Worker:
 
 def _work(task: Any, args: argparse.Namespace) -> None:
     register()
-    import_offline("espnet2.tasks.abs_task").AbsTask.main_worker.__func__(task, args)
+    abs_task.AbsTask.main_worker.__func__(task, args)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from espnet2.tasks.tts import TTSTask, tts_choices
 from espnet2.tts.tacotron2.tacotron2 import Tacotron2
 
 from espnet_ext.config import build, require
@@ -18,14 +19,12 @@ from espnet_ext.fixmatch.chain import SpeechChain
 from espnet_ext.fixmatch.xvector import XvectorNetwork
 from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, tokenizing
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.tokens import TokenConfig, Tokenizer
 
-_stock: Any = import_offline("espnet2.tasks.tts")
-_stock.tts_choices.classes["batched_tacotron2"] = BatchedTacotron2
+tts_choices.classes["batched_tacotron2"] = BatchedTacotron2
 
 
-class TtsTask(LabelledTask, _stock.TTSTask):
+class TtsTask(LabelledTask, TTSTask):
     """It reads the recogniser's own features, and always characters."""
 
     architecture_keys = ("tts_conf",)

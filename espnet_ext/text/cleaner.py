@@ -83,7 +83,7 @@ class Cleaner:
         write_json(folder / CLEANER_FILE, asdict(self))
 
     @classmethod
-    def read(cls, folder: Path) -> "Cleaner":
+    def read(cls, folder: Path) -> Cleaner:
         return build(cls, read_json(folder / CLEANER_FILE), folder / CLEANER_FILE)
 
     def _words(self, text: str) -> list[str]:

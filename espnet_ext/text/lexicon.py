@@ -37,7 +37,7 @@ class Lexicon:
         self._any_case = {word.casefold(): word for word in self.entries}
 
     @classmethod
-    def read(cls, path: Path) -> "Lexicon":
+    def read(cls, path: Path) -> Lexicon:
         """Read `word phone...` lines: Kaldi's lexicon.txt or lexiconp.txt, MFA's, or CMUdict.
 
         Probabilities are dropped: a word's variants count as equally likely.
@@ -67,11 +67,11 @@ class Lexicon:
         pairs = sorted((word, each) for word, known in self.entries.items() for each in known)
         write_lines(path, (f"{word} {' '.join(phones)}" for word, phones in pairs))
 
-    def overridden_by(self, other: "Lexicon") -> "Lexicon":
+    def overridden_by(self, other: Lexicon) -> Lexicon:
         kept = {word: known for word, known in self.entries.items() if word not in other}
         return Lexicon(kept | other.entries, self.spelling_only, self._sounded_marks)
 
-    def sounding(self, marks: Iterable[str]) -> "Lexicon":
+    def sounding(self, marks: Iterable[str]) -> Lexicon:
         """The same, but spelling gives each of these punctuation marks a unit."""
         return Lexicon(self.entries, self.spelling_only, marks)
 

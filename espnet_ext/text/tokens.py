@@ -49,7 +49,7 @@ class Tokenizer:
         write_json(directory / TOKENS_FILE, self.tokens)
 
     @classmethod
-    def load(cls, directory: Path) -> "Tokenizer":
+    def load(cls, directory: Path) -> Tokenizer:
         file = directory / PIECES_FILE
         return cls(read_json(directory / TOKENS_FILE), file.read_bytes() if file.exists() else None)
 

@@ -22,7 +22,7 @@ class SourceModel(NamedTuple):
     config: Mapping[str, Any]  # with ESPnet's keys
 
     @classmethod
-    def read(cls, path: Path) -> "SourceModel":
+    def read(cls, path: Path) -> SourceModel:
         """An attention model's folder, or weights with ESPnet's config.yaml beside them."""
         if (path / "tokens.json").exists():
             layout = read_json(path / "network.json")
@@ -40,7 +40,7 @@ class SourceModel(NamedTuple):
 def _weights(path: Path) -> dict[str, Tensor]:
     try:
         weights = torch.load(path, "cpu", weights_only=True)
-    except (EOFError, RuntimeError, pickle.UnpicklingError):
+    except EOFError, RuntimeError, pickle.UnpicklingError:
         weights = None
     if not isinstance(weights, dict) or not all(map(torch.is_tensor, weights.values())):
         raise InputError(f"{path} is damaged, or holds more than weights, as checkpoint.pth does")

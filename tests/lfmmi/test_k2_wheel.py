@@ -36,6 +36,7 @@ def test_no_fitting_wheel_is_an_error():
 def test_the_command_follows_torchs_build_without_a_gpu(
     tmp_path, monkeypatch, cuda, options, index
 ):
+    monkeypatch.setattr("torch.__version__", "2.11.0")
     monkeypatch.setattr("torch.version.cuda", cuda)
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     (tmp_path / "wheels.html").write_text(PAGE)

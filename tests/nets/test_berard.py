@@ -2,8 +2,8 @@
 
 import pytest
 import torch
+from espnet2.legacy.nets.beam_search import BeamSearch
 
-from benchmarks.peers import legacy
 from espnet_ext.nets.berard import BerardDecoder, BerardEncoder
 from espnet_ext.search.beam import BeamOptions, beam_search
 
@@ -63,7 +63,7 @@ def test_the_batched_search_finds_what_stock_espnets_does(attention):
     decoder.output.weight.data *= 12
     memory = 3 * torch.randn(3, 21, 8)
     found = beam_search(decoder, memory, LENGTHS, 6, BeamOptions(3))
-    stock = legacy("beam_search").BeamSearch({"decoder": decoder}, {"decoder": 1.0}, 3, 7, 6, 6)
+    stock = BeamSearch({"decoder": decoder}, {"decoder": 1.0}, 3, 7, 6, 6)
     with torch.no_grad():
         best = [stock(own[:length], maxlenratio=1.0)[0] for own, length in zip(memory, LENGTHS)]
     assert [own[0].tokens for own in found] == [

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from espnet2.tasks.asr import ASRTask
 
 import espnet_ext
 from espnet_ext.attention.network import AsrNetwork
@@ -19,7 +20,6 @@ from espnet_ext.fixmatch.prefixes import DynamicPrefixes
 from espnet_ext.scoring.error_rates import Score
 from espnet_ext.steps.attention import pseudo_label
 from espnet_ext.tasks.fixmatch import FixMatchTask
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.ngram import kneser_ney_arpa
 from tests.commands import ROOT, failed, run, succeeded
 from tests.commands import espnet_ext as command
@@ -317,7 +317,7 @@ def test_weights_that_do_not_fit_or_hold_code_are_refused(experiment, tmp_path):
 
 def test_the_chain_augments_a_stock_espnet_config(experiment):
     espnet_ext.register()
-    task = import_offline("espnet2.tasks.asr").ASRTask
+    task = ASRTask
     frontend = AsrNetwork.load(experiment.model).features.frontend_conf()
     names = "--specaug speech_chain --encoder blstm --decoder attention_lstm"
     args = task.get_parser().parse_args(names.split())

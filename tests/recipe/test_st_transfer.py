@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 import torch
+from espnet2.bin import asr_inference
 
 import espnet_ext
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.st_transfer.nbest import read_nbest
-from espnet_ext.tasks.offline import import_offline
 from tests.commands import ROOT, run, succeeded
 from tests.recipe.test_fixmatch import CONFIGS as FIXMATCH
 from tests.speech import WORDS, say, write_kaldi_dir
@@ -161,8 +161,7 @@ def test_all_sources_and_their_copies_are_trained_on(work):
 def test_stock_espnet_reads_the_model_once_our_classes_are_registered(work):
     model = work / "exp/st_transfer/toy/model"
     espnet_ext.register()
-    inference = import_offline("espnet2.bin.asr_inference")
-    stock = inference.Speech2Text(
+    stock = asr_inference.Speech2Text(
         model / "config.yaml", model / "model.pth", beam_size=3, ctc_weight=0.6
     )
     samples = say(WORDS[:3], np.random.default_rng(0))[0]

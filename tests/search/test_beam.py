@@ -4,9 +4,11 @@ import math
 import pytest
 import torch
 from espnet2.asr.ctc import CTC
+from espnet2.legacy.nets.batch_beam_search import BatchBeamSearch
+from espnet2.legacy.nets.beam_search import BeamSearch
+from espnet2.legacy.nets.scorers.ctc import CTCPrefixScorer
 from torch.nn import functional
 
-from benchmarks.peers import legacy
 from espnet_ext.attention.parts import build_decoder
 from espnet_ext.search.beam import BeamOptions, beam_search
 
@@ -31,12 +33,8 @@ def sharpened(module):
 
 def stock_search(decoder, ctc, memory, options):
     is_batched = hasattr(decoder, "batch_score")
-    cls = (
-        legacy("batch_beam_search").BatchBeamSearch
-        if is_batched
-        else legacy("beam_search").BeamSearch
-    )
-    scorers = {"decoder": decoder, "ctc": legacy("scorers.ctc").CTCPrefixScorer(ctc, EOS)}
+    cls = BatchBeamSearch if is_batched else BeamSearch
+    scorers = {"decoder": decoder, "ctc": CTCPrefixScorer(ctc, EOS)}
     weights = {"decoder": 1 - options.ctc_weight, "ctc": options.ctc_weight}
     search = cls(scorers, weights, options.beam_size, SIZE, EOS, EOS, pre_beam_score_key="full")
     return search(memory, maxlenratio=1.0)[: options.nbest]  # without its guess at the end

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from espnet2.bin import asr_inference
 
 from espnet_ext import Recognizer
 from espnet_ext.attention.decode import AttentionDecodeConfig
@@ -14,7 +15,6 @@ from espnet_ext.model_folder import export_model
 from espnet_ext.nets.tacotron import BatchedTacotron2
 from espnet_ext.tasks.fixmatch import FixMatchTask
 from espnet_ext.tasks.named import task_named
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.tokens import TokenConfig
 from tests.commands import ROOT, TEMPLATE
 from tests.speech import RATE, WORDS, say
@@ -99,7 +99,6 @@ def test_stock_espnet_reads_an_exported_conformer_with_sentencepiece(tmp_path):
     write_json(tmp_path / "search.json", search)
     model = tmp_path / "model"
     export_model("attention", "toy", tmp_path / "search.json", [tmp_path / "network"], model)
-    inference = import_offline("espnet2.bin.asr_inference")
-    stock = inference.Speech2Text(model / "config.yaml", model / "model.pth", **search)
+    stock = asr_inference.Speech2Text(model / "config.yaml", model / "model.pth", **search)
     samples = say(WORDS[:4], np.random.default_rng(0))[0]
     assert Recognizer(model)(samples).words == stock(samples)[0][0].split() != []

@@ -5,12 +5,12 @@ import re
 import pytest
 import torch
 import yaml
+from espnet2.tasks.asr import ASRTask
 
 import espnet_ext
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.files import read_json
 from espnet_ext.tasks.named import task_named
-from espnet_ext.tasks.offline import import_offline
 from tests import toy_work
 from tests.commands import ROOT, succeeded
 from tests.commands import espnet_ext as command
@@ -63,7 +63,7 @@ def arguments(folder, example, output):
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda text: "-".join(text.split()[:2]))
 def test_each_example_trains_and_loads(folder, tmp_path, example):
     espnet_ext.register()
-    task, output = import_offline("espnet2.tasks.asr").ASRTask, tmp_path / "exp"
+    task, output = ASRTask, tmp_path / "exp"
     task.main(cmd=arguments(folder, example, output))
     model, _ = task.build_model_from_file(output / "config.yaml", output / "2epoch.pth")
     model.load_state_dict(last := torch.load(output / "2epoch.pth"))

@@ -1,3 +1,5 @@
+import importlib
+
 import pytest
 import torch
 import yaml
@@ -5,7 +7,6 @@ import yaml
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.errors import InputError
 from espnet_ext.features.kinds.log_mel import LogMelFeatures
-from espnet_ext.tasks.offline import import_offline
 from espnet_ext.text.tokens import TokenConfig
 from espnet_ext.training.source_model import SourceModel
 from espnet_ext.training.transfer import Transfer
@@ -99,7 +100,7 @@ def test_settings_that_change_no_shape_are_named(source, capsys):
 
 @pytest.mark.parametrize("kind", ["asr", "st"])
 def test_a_checkpoint_of_stock_espnet(tmp_path, kind):
-    task = getattr(import_offline(f"espnet2.tasks.{kind}"), f"{kind.upper()}Task")
+    task = getattr(importlib.import_module(f"espnet2.tasks.{kind}"), f"{kind.upper()}Task")
     args = task.get_parser().parse_args([])
     vars(args).update(LAYOUT, frontend_conf=FEATURES.frontend_conf() | {"fs": "8k"})
     args.token_list = ["<blank>", "<unk>", "b", "a", "<sos/eos>"]
