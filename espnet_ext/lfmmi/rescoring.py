@@ -28,7 +28,7 @@ class ChainDecoder:
     def __init__(self, decoder: WordDecoder, folder: Path | None, device: str = "cpu") -> None:
         self.decoder, self.can_rescore = decoder, folder is not None
         if folder:
-            from espnet_ext.nets.whisper_decoder import TranscriptScorer  # takes seconds
+            from espnet_ext.nets.whisper_rescorer import TranscriptScorer  # takes seconds
 
             self._whisper = TranscriptScorer(folder, device)
 

@@ -44,9 +44,9 @@ def extract_encoder(
 @step
 def extract_decoder(model: Input, language: str, output: Output) -> None:
     """Copy Whisper's decoder out of its model, for rescoring."""
-    from espnet_ext.nets import whisper_decoder
+    from espnet_ext.nets import whisper_rescorer
 
-    whisper_decoder.extract_decoder(model, language, output)
+    whisper_rescorer.extract_decoder(model, language, output)
 
 
 @step

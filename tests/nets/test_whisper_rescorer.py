@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from espnet_ext.errors import InputError
-from espnet_ext.nets.whisper_decoder import TranscriptScorer, extract_decoder
+from espnet_ext.nets.whisper_rescorer import TranscriptScorer, extract_decoder
 from tests.hub import write_whisper
 
 
