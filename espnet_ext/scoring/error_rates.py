@@ -52,7 +52,7 @@ class Score:
     speakers: list[str] | None = None  # of each utterance
 
     @classmethod
-    def of_files(cls, ref: Path, hyp: Path) -> "Score":
+    def of_files(cls, ref: Path, hyp: Path) -> Score:
         """The speakers are those of the utt2spk beside `ref`, if it has every utterance."""
         references, hypotheses = read_transcripts(ref), read_transcripts(hyp)
         if not any(references.values()):
@@ -69,7 +69,7 @@ class Score:
         return replace(cls.of_words(ids, *words), speakers=known)
 
     @classmethod
-    def mean(cls, scores: Sequence["Score"]) -> "Score":
+    def mean(cls, scores: Sequence[Score]) -> Score:
         """The mean of several systems' scores on the same utterances."""
         if len(scores) == 1:
             return scores[0]
@@ -80,7 +80,7 @@ class Score:
     @classmethod
     def of_words(
         cls, ids: list[str], references: list[list[str]], hypotheses: list[list[str]]
-    ) -> "Score":
+    ) -> Score:
         characters = [[list(" ".join(each)) for each in side] for side in (references, hypotheses)]
         return cls(ids, count_errors(references, hypotheses), count_errors(*characters))
 
@@ -115,9 +115,9 @@ class Score:
             "insertions": insertions,
         }
 
-    def wer_by(self, groups: dict[str, str]) -> dict[str, float | None]:
-        """The WER of each speaker, age or other group that `groups` puts utterances in."""
-        names, totals = _sums_by([groups.get(key, "?") for key in self.ids], self.words)
+    def rates_by(self, groups: dict[str, str], metric: str) -> dict[str, float | None]:
+        """The error rate of each speaker, age or other group that `groups` puts utterances in."""
+        names, totals = _sums_by([groups.get(key, "?") for key in self.ids], self.counts(metric))
         return {name: error_rate(total[None]) for name, total in zip(names, totals, strict=True)}
 
 

@@ -2,83 +2,106 @@
 
 import base64
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from importlib import resources
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import soundfile
 
 from espnet_ext.data.audio import read_audio
-from espnet_ext.data.tables import read_table
 from espnet_ext.errors import InputError
-from espnet_ext.files import read_json, replacing, write_lines
-from espnet_ext.scoring.curves import DIAGNOSTICS, LEARNING, History, draw_curves
+from espnet_ext.files import replacing, write_lines
+from espnet_ext.scoring import curves
+from espnet_ext.scoring.findings import Findings
 from espnet_ext.scoring.mistakes import find_mistakes
-from espnet_ext.scoring.results_file import Row, audio_places, best_trained, by_test_set, unswept
-from espnet_ext.scoring.tables import Table
-from espnet_ext.scoring.verdict import losses_to_whisper
-from espnet_ext.text.scripts import lacks_word_boundaries
+from espnet_ext.scoring.results_file import (
+    Row,
+    audio_places,
+    best_on_dev,
+    by_corpus,
+    by_test_set,
+    dev_rate,
+    unswept,
+)
+from espnet_ext.scoring.trainings import Training, trainings_of
 
-_CONFUSIONS, _WORST_UTTERANCES = 12, 8
 _CLIP_RATE, _MAX_CLIP_SECONDS = 16000, 30
 
 
+class _Bar(NamedTuple):
+    row: Row
+    rate: float
+    interval: Sequence[float] = ()
+
+
 def write_report(
-    path: Path,
-    rows: Sequence[Row],
-    tables: tuple[Sequence[Table], Sequence[Table]],
-    pictures: Iterable[Path],
+    path: Path, rows: Sequence[Row], findings: Findings, pictures: Iterable[Path]
 ) -> None:
-    """`tables` are the main ones and the details. The learning curves also go to curves.png."""
+    """`pictures` are of FixMatch's reconstructions. The learning curves also go to curves.png."""
     exp, rows = path.parent, unswept(rows)
-    histories = dict(_histories(rows, exp))
-    if curves := draw_curves(histories, LEARNING):
+    corpora = by_corpus(rows)
+    trainings = {name: found for name, own in corpora.items() if (found := trainings_of(own, exp))}
+    if trainings:
         with replacing(exp / "curves.png") as partial:
-            partial.write_bytes(curves)
-    diagnostics = [("", draw_curves(histories, DIAGNOSTICS))]
-    diagnostics += [(picture.stem, picture.read_bytes()) for picture in pictures]
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+            partial.write_bytes(curves.learning_png(trainings))
+    bar_groups = dict(_bar_groups(corpora))
+    ends = (
+        end for bars in bar_groups.values() for bar in bars for end in (bar.rate, *bar.interval)
+    )
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("espnet_ext.scoring", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    template = resources.files(__package__).joinpath("report.html.j2").read_text("utf-8")
-    page = environment.from_string(template).render(
-        losses=list(losses_to_whisper(rows)),
-        tables=tables[0],
-        details=tables[1],
-        curves=curves,
-        diagnostics=[(title, png) for title, png in diagnostics if png],
-        test_sets=[_test_set(own, exp) for own in by_test_set(rows).values()],
+    page = environment.get_template("report.html.j2").render(
+        findings=findings,
+        corpora=list(corpora),
+        bar_groups=bar_groups,
+        bar_scale=max(ends) or 1,
+        learning=list(_charts(curves.LEARNING, trainings)),
+        diagnostics=list(_charts(curves.DIAGNOSTICS, trainings)),
+        pictures={picture.stem: picture.read_bytes() for picture in pictures},
+        errors=[_errors(best_on_dev(own), exp) for own in by_test_set(rows).values()],
     )
     write_lines(path, [page])
 
 
-def _histories(rows: Sequence[Row], exp: Path) -> Iterator[tuple[str, History]]:
-    several = len({row["corpus"] for row in rows}) > 1
-    for row in rows:
-        own = (exp / row["model"]).parent
-        for folder in (own, own.parent):  # a multi-task model belongs to no one corpus
-            if (file := folder / "train/history.json").exists():
-                is_of_corpus = several and folder == own
-                yield row["system"] + f" {row['corpus']}" * is_of_corpus, read_json(file)
+def _bar_groups(corpora: Mapping[str, Sequence[Row]]) -> Iterator[tuple[str, list[_Bar]]]:
+    """Each corpus's dev set comes first, as the choice is made there."""
+    for corpus, rows in corpora.items():
+        metric = rows[0]["metric"]
+        dev = f"{corpus}/dev" if len(corpora) > 1 else "dev"
+        on_dev = {row["system"]: _Bar(row, dev_rate(row)) for row in rows}
+        yield f"{dev}: {metric.upper()} %, which decides the choice", list(on_dev.values())
+        for test_set, own in by_test_set(rows).items():
+            bars = [_Bar(row, row[metric], row[f"{metric}_interval"]) for row in own]
+            yield f"{test_set}: {metric.upper()} %, with its 95% interval", bars
 
 
-def _test_set(rows: Sequence[Row], exp: Path) -> dict[str, Any]:
-    best, metric = best_trained(rows), rows[0]["metric"]
-    ref = exp / best["ref"]
-    by_character = lacks_word_boundaries(list(read_table(ref).values()))
-    mistakes = find_mistakes(ref, exp / best["hyp"], by_character, _CONFUSIONS, _WORST_UTTERANCES)
-    return {
-        "rows": rows,
-        "best": best,
-        "metric": metric,
-        "scale": max(row[f"{metric}_interval"][1] for row in rows) or 1,
-        "mistakes": mistakes,
-        "clips": dict(_clips(ref.parent, mistakes.worst)),
-    }
+def _charts(
+    quantities: Sequence[curves.Quantity], corpora: Mapping[str, Mapping[str, Training]]
+) -> Iterator[dict[str, Any]]:
+    for corpus, trainings in corpora.items():
+        if shown := curves.recorded(quantities, trainings):
+            legend = {
+                name: curves.line_style(index)
+                for index, (name, training) in enumerate(trainings.items())
+                if any(training.points(quantity.key) for quantity in shown)
+            }
+            svgs = {quantity: curves.chart_svg(quantity, trainings) for quantity in shown}
+            yield {"corpus": corpus, "legend": legend, "svgs": svgs}
 
 
-def _clips(part: Path, wanted: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+def _errors(row: Row, exp: Path) -> dict[str, Any]:
+    ref = exp / row["ref"]
+    mistakes = find_mistakes(ref, exp / row["hyp"], row["metric"])
+    return {"row": row, "mistakes": mistakes, "clips": dict(_clips(ref.parent, mistakes.worst))}
+
+
+def _clips(part: Path, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
     for key, path, start, seconds in audio_places(part):
         if key in wanted:
             try:

@@ -12,7 +12,7 @@ from espnet_ext.data.tables import read_table, read_transcripts
 from espnet_ext.files import read_json
 from espnet_ext.scoring.bootstrap import gain_interval, paired_p_value
 from espnet_ext.scoring.error_rates import Score, error_rate
-from espnet_ext.scoring.results_file import WHISPER, Row, best_trained, dev_rate, unswept
+from espnet_ext.scoring.results_file import WHISPER, Row, best_on_dev, by_corpus, dev_rate
 from espnet_ext.scoring.tuning import SEARCH_FILE
 
 
@@ -33,11 +33,16 @@ class _Scored(NamedTuple):
 
 
 def collect_results(
-    runs: Sequence[Decoded], baseline: str, exp: Path, controls: Mapping[str, str] = {}
+    runs: Sequence[Decoded],
+    baseline: str,
+    exp: Path,
+    controls: Mapping[str, str] = {},
+    best_model: Path | None = None,
 ) -> list[Row]:
     """Paths are relative to `exp`. With several corpora, a test set is named <corpus>/<set>.
 
     Gains count from `baseline`, but for the systems that have one of their own in `controls`.
+    `best_model` is a copy of the model that is best on dev.
     """
     seeds_of = defaultdict(list)
     for run in runs:
@@ -56,6 +61,9 @@ def collect_results(
             each.row.update(_gain(each, scored[other, test_set]))
     rows = [each.row for each in scored.values()]
     _mark_best(rows)
+    for row in rows:
+        if best_model and row["best"]:
+            row["best_model"] = os.path.relpath(best_model, exp)
     return rows
 
 
@@ -76,10 +84,13 @@ def _score(runs: Sequence[Decoded], part: Path, test_set: str, exp: Path) -> _Sc
         **score.summary(),
         "unseen_words": _unseen_share(runs[0].data / "train/text", ref),
         "ref": os.path.relpath(ref, exp),
-        "wer_by_speaker": score.wer_by(read_table(part / "utt2spk")),
     }
-    if (part / "utt2age").exists():
-        row["wer_by_age"] = score.wer_by(read_table(part / "utt2age"))
+    keys = ("character_substitutions", "character_deletions", "character_insertions", "characters")
+    row.update(zip(keys, score.characters.sum(0).tolist(), strict=True))
+    for group, file in (("speaker", part / "utt2spk"), ("age", part / "utt2age")):
+        if file.exists():
+            for name in ("wer", "cer"):
+                row[f"{name}_by_{group}"] = score.rates_by(read_table(file), name)
     if len(runs) > 1:
         row["seeds"] = [{"seed": int(run.seed), **own} for run, own in zip(runs, seeds)]
         for name in ("wer", "cer"):
@@ -108,9 +119,7 @@ def _gain(own: _Scored, base: _Scored) -> Row:
 
 def _mark_best(rows: Sequence[Row]) -> None:
     """One system for each corpus, chosen on dev. Untrained Whisper can be the one."""
-    for corpus in {row["corpus"] for row in rows}:
-        own = [row for row in rows if row["corpus"] == corpus]
-        untrained = [row for row in own if row["system"] == WHISPER]
-        best = min([best_trained(unswept(own)), *untrained], key=dev_rate)
+    for own in by_corpus(rows).values():
+        best = best_on_dev(own)
         for row in own:
             row["best"] = row["system"] == best["system"]

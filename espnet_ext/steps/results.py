@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from espnet_ext.files import read_json, write_json, write_lines
-from espnet_ext.runner.step_function import Input, Output, step
+from espnet_ext.runner.step_function import Input, Output, step, version
 
 # The system, the corpus, the seed, and the folders of the data, the hypotheses and the model.
 ScoredRun = tuple[str, str, str, Input, Input, Input]
@@ -41,6 +41,7 @@ def export(method: str, corpus: str, search: Input, parts: Sequence[Input], outp
     export_model(method, corpus, search, list(parts), output)
 
 
+@version(2)
 @step
 def results(
     json_file: Output,
@@ -54,17 +55,20 @@ def results(
     pictures: Input | None = None,
     leaks: Sequence[Input] = (),
     unchecked: Sequence[str] = (),
+    recipe: str = "",
+    best_model: Input | None = None,
 ) -> None:
     """Write results.json, RESULTS.md and report.html.
 
     A --control names a system and the one that its gain counts from, in place of --baseline.
     An --unchecked model is one whose training data the leak filter cannot see.
+    --recipe is a name such as custom/auto1, and --best-model a copy of the best model on dev.
     """
     from espnet_ext.data.leaks import LeakLog
+    from espnet_ext.scoring.findings import findings_of
     from espnet_ext.scoring.markdown import results_markdown
     from espnet_ext.scoring.report import write_report
     from espnet_ext.scoring.results import Decoded, collect_results
-    from espnet_ext.scoring.tables import detail_tables, main_tables
 
     log = LeakLog()
     for entry in (entry for file in leaks for entry in read_json(file)):
@@ -72,20 +76,18 @@ def results(
     for model in unchecked:
         log.not_checked(f"what {model} was trained on")
     decoded = [Decoded(*each) for each in run]
-    rows = collect_results(decoded, baseline, json_file.parent, dict(control))
+    rows = collect_results(decoded, baseline, json_file.parent, dict(control), best_model)
     rows = [row | {"leaks": log.entries} for row in rows]
     write_json(json_file, rows)
     scores = {name: read_json(file) for name, file in translation}
-    main, details = list(main_tables(rows, scores)), list(detail_tables(rows))
-    write_lines(markdown_file, results_markdown(main + details))
-    write_report(
-        html_file, rows, (main, details), sorted(pictures.glob("*.png")) if pictures else []
-    )
+    findings = findings_of(rows, json_file.parent, recipe, scores)
+    write_lines(markdown_file, results_markdown(findings))
+    write_report(html_file, rows, findings, sorted(pictures.glob("*.png")) if pictures else [])
 
 
 @step
 def summary(work_dirs: Sequence[Path]) -> None:
     """Print the best system on dev of each of several finished recipes."""
-    from espnet_ext.scoring.verdict import summary_lines
+    from espnet_ext.scoring.summary import summary_lines
 
     print("\n".join(summary_lines(work_dirs)))

@@ -8,12 +8,8 @@ import pytest
 from espnet_ext.data.tables import write_table
 from espnet_ext.scoring.bootstrap import paired_p_value, rate_interval
 from espnet_ext.scoring.error_rates import count_errors
-from espnet_ext.scoring.markdown import results_markdown
-from espnet_ext.scoring.results import Decoded, collect_results
-from espnet_ext.scoring.tables import detail_tables, main_tables
-from espnet_ext.scoring.tuning import write_choice
-from espnet_ext.scoring.verdict import closing_lines
 from tests.commands import espnet_ext, failed, succeeded
+from tests.scoring.scored_work import ScoredWork, work_with
 
 
 def score(tmp_path, ref, hyp, encoding="utf-8"):
@@ -26,7 +22,7 @@ def test_counts_equal_the_edit_distance():
     draw = random.Random(0)
     refs, hyps = ([draw.choices("ab c", k=draw.randrange(7)) for _ in range(300)] for _ in "rh")
     counts = count_errors(refs, hyps)
-    assert counts[:, :3].sum(1).tolist() == list(map(editdistance.eval, refs, hyps))
+    assert counts[:, :3].sum(1).tolist() == list(map(editdistance.eval, refs, hyps, strict=True))
     assert (counts[:, 3] - counts[:, 1] + counts[:, 2]).tolist() == list(map(len, hyps))
 
 
@@ -105,41 +101,23 @@ def test_with_ten_speakers_intervals_cover_and_equal_systems_are_seldom_told_apa
     assert covered >= 184 and significant <= 16
 
 
-def results_of(folder, dev_and_test_errors):
-    """Ten utterances of one word each, by two speakers with awkward names."""
-    references = {f"u{number}": "a" for number in range(10)}
-    for part in ("train", "test"):
-        write_table(folder / part / "text", references)
-    write_table(folder / "test/utt2spk", {f"u{n}": ["<script>", "a|b"][n % 2] for n in range(10)})
-    runs = []
-    for system, (dev, test) in dev_and_test_errors.items():
-        decode = folder / system
-        write_table(decode / "test/text", references | {f"u{n}": "b" for n in range(test)})
-        write_choice(decode, {}, {"wer": 10 * dev, "cer": 10 * dev}, "wer")
-        runs.append(Decoded(system, "toy", "", folder, decode, decode))
-    return collect_results(runs, next(iter(dev_and_test_errors)), folder)
-
-
 def test_names_stay_text_in_tables(tmp_path):
-    text = "\n".join(results_markdown(detail_tables(results_of(tmp_path, {"mono": (1, 1)}))))
+    work = ScoredWork(tmp_path).add_corpus(speakers=["<script>", "a|b"])
+    work.add_system("mono", 10, 10)
+    work.score("mono")
+    text = (work.exp / "RESULTS.md").read_text()
     assert r"\<script\>" in text and r"a\|b" in text
 
 
 def test_a_sweep_is_a_grid_of_variants_and_values(tmp_path):
     names = ["supervised", "a@0.5", "b@0.5", "a@0.9", "b@0.9"]
-    rows = results_of(tmp_path, {name: (1, errors) for errors, name in enumerate(names)})
-    text = " ".join("\n".join(results_markdown(main_tables(rows, {}))).split())
+    work = work_with(tmp_path, **{name: (10, 10 * number) for number, name in enumerate(names)})
+    work.score("supervised")
+    text = " ".join((work.exp / "RESULTS.md").read_text().split())
     assert "| variant | 0.5 | 0.9 |" in text and "| b | 20.0 (10.0) | 40.0 (10.0) |" in text
 
 
 def test_the_best_is_chosen_on_dev_and_is_never_the_oracle(tmp_path):
-    rows = results_of(tmp_path, {"a": (9, 1), "oracle": (1, 0), "b": (5, 6)})
+    rows = work_with(tmp_path, a=(90, 10), oracle=(10, 0), b=(50, 60)).score("a")
     marks = [(row["baseline"], row["best"]) for row in rows]
     assert marks == [(True, False), (False, False), (False, True)]
-
-
-@pytest.mark.parametrize(("errors", "is_best"), [((2, 6), True), ((6, 2), False)])
-def test_the_last_line_says_when_whisper_wins_on_dev_or_on_test(tmp_path, errors, is_best):
-    rows = results_of(tmp_path, {"whisper": errors, "mono": (5, 5)})
-    (line,) = closing_lines(rows, tmp_path)
-    assert line.startswith("Training did not help") and rows[0]["best"] == is_best
