@@ -20,8 +20,8 @@ from espnet_ext.data.archives import read_archive, write_archive
 from espnet_ext.files import read_json, read_text
 from espnet_ext.lfmmi.graph import Graph
 from espnet_ext.lfmmi.topology import compile_fst
+from espnet_ext.tasks.base import collate
 from espnet_ext.tasks.lfmmi import LfmmiTask
-from espnet_ext.training.collate import collate
 
 _BATCH, _BATCHES, _FRAMES = 16, 30, 330  # Kaldi needs one length within a batch
 _PAPER_BATCHES = 8

@@ -8,6 +8,6 @@ if TYPE_CHECKING:
     from espnet_ext.recognizer import Recognizer
     from espnet_ext.tasks.stock import register
 
-__version__ = "0.5.0"
+__version__ = "0.4.0"
 __all__ = ["Recognizer", "register"]
 __getattr__ = lazy_attributes(__name__, {"Recognizer": "recognizer", "register": "tasks.stock"})

@@ -29,10 +29,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
     In such a file, `key: null` removes a key. If it names another class, as in `encoder: blstm`,
     it inherits nothing of that class's section, `encoder_conf`.
     """
-    files = config_files(path)
-    settings = _own_settings(files.pop())
-    for file in reversed(files):
-        overlay = _own_settings(file)
+    *overlays, settings = _layers(path).values()
+    for overlay in reversed(overlays):
         for key, value in overlay.items():
             if value != settings.get(key, value):
                 settings.pop(f"{key}_conf", None)
@@ -43,13 +41,17 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def config_files(path: Path) -> list[Path]:
     """`path`, the file that it is based on, and so on. It may be one that is yet to be written."""
-    files = [path]
-    while files[-1].is_file() and (base := _own_settings(files[-1]).get(_BASE_KEY)):
-        base = (files[-1].resolve().parent / str(base)).resolve()
-        require(base.is_file(), f"{files[-1]} is based on {base}, which does not exist")
-        require(base not in files, f"{base} is based on itself")
-        files.append(base)
-    return files
+    return list(_layers(path)) if path.is_file() else [path]
+
+
+def _layers(path: Path) -> dict[Path, dict[str, Any]]:
+    layers = {path: _own_settings(path)}
+    while name := layers[path].get(_BASE_KEY):
+        base = (path.resolve().parent / str(name)).resolve()
+        require(base.is_file(), f"{path} is based on {base}, which does not exist")
+        require(base not in layers, f"{base} is based on itself")
+        path, layers[base] = base, _own_settings(base)
+    return layers
 
 
 def laid_over(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:

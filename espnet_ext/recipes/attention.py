@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from espnet_ext.config import require
 from espnet_ext.data.utterance import MAX_TRAINING_SECONDS
-from espnet_ext.recipes.base import config_option
+from espnet_ext.recipes.base import config_option, espnet_options
 from espnet_ext.recipes.layout import SeedFolder
 from espnet_ext.recipes.options import between, option
 from espnet_ext.recipes.scoring import ScoredRecipe
@@ -52,7 +53,7 @@ class AttentionRecipe(ScoredRecipe):
         label_changes: Sequence[tuple[str, str]] = (),
     ) -> None:
         work = set_up.check_attention.planned(
-            *self.trainer_options,
+            *self.trainer_options.words,
             features=self.features_file,
             tokens=self.tokens_config,
             decode=self.decode_config,
@@ -80,6 +81,26 @@ class AttentionRecipe(ScoredRecipe):
                 leaks=self.leak_log("word_lm"),
             )
             self.add("word_lm", work)
+
+    def add_attention_training(
+        self,
+        step: str,
+        run: SeedFolder,
+        name: str,
+        task: str,
+        configs: Sequence[Path],
+        options: Sequence[str | Path],
+    ) -> None:
+        """Train exp/`name`. The trainings of a sweep, which have an @ in it, are one job array."""
+        shared = espnet_options(seed=run.seed or 0, output_dir=str(run.training(name)))
+        work = attention.train.planned(
+            task, *shared, *options, config=configs, network=run.network(name)
+        )
+        array = f"sweep_{self._stage.name}" if "@" in name else ""
+        self.add_training(f"train.{step}{run.suffix}", work, array)
+
+    def corpus_options(self, corpus: str, **more: Any) -> list[str | Path]:
+        return espnet_options(data=self.work.data(corpus), dump=self.work.dump(corpus), **more)
 
     def add_decodings(self, run: SeedFolder, systems: Iterable[str]) -> None:
         for system in systems:

@@ -3,7 +3,7 @@
 import argparse
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ _SEED = between(0, 2**31 - 1)
 
 
 class Stage(NamedTuple):
-    """From the shell driver. Its steps come from `stage_<name>`, or else `add_trainings`."""
+    """From the shell driver. Its steps come from the recipe's method `stage_<name>`."""
 
     number: int
     name: str
@@ -38,6 +38,14 @@ class ShellStep(NamedTuple):
     name: str
     launcher: str
     command: str
+
+
+class TrainerOptions(NamedTuple):
+    """From --train-args."""
+
+    words: list[str]
+    max_epoch: int | None
+    without_max_epoch: list[str]
 
 
 def config_option(about: str) -> Any:
@@ -103,14 +111,20 @@ class Recipe:
 
     def plan(self, stages: Iterable[Stage]) -> Plan:
         self.check_options()
-        self._require_paths()
+        own_steps = {
+            x: shell_work(shlex.split(x.command), self.work.root) for x in self.shell_steps
+        }
+        self._require_paths(made=[path for work in own_steps.values() for path in work.outputs])
         for stage in stages:
             self._stage = stage
             self._plan.titles[stage.number] = stage.title
-            getattr(self, f"stage_{stage.name}", self.add_trainings)()
-            for own in self.shell_steps:
+            add_steps = getattr(self, f"stage_{stage.name}", None)
+            if add_steps is None:
+                raise InputError(f"the driver names a stage that this recipe lacks: {stage.name}")
+            add_steps()
+            for own, work in own_steps.items():
                 if own.stage == stage.number:
-                    self._add_shell_step(own)
+                    self._add(Step(own.stage, own.name, shlex.split(own.launcher), work))
         for own in self.shell_steps:
             require(own.stage in self._plan.titles, f"{own.name}: there is no stage {own.stage}")
         return self._plan
@@ -125,10 +139,6 @@ class Recipe:
     def stage_set_up(self) -> None:
         if self.ngpu:  # on the GPU's node, as a login node's driver says nothing about it
             self.add_inference("check_gpu", set_up.check_gpu.planned())
-
-    def add_trainings(self) -> None:
-        """For a stage that only trains the networks which the table of systems puts in it."""
-        raise InputError(f"the driver names a stage that this recipe lacks: {self._stage.name}")
 
     def shipped_config(self, kind: str) -> Path:
         own = self.folder / "conf" / f"{kind}.yaml"
@@ -155,22 +165,14 @@ class Recipe:
         return seed_folders(self.work, self.seeds if self.seed is None else [self.seed])
 
     @cached_property
-    def trainer_options(self) -> list[str]:
-        """The words of --train-args."""
-        try:
-            return shlex.split(self.train_args)
-        except ValueError as error:
-            raise InputError(f"--train-args: {error}") from None
-
-    def take_max_epoch(self) -> tuple[int | None, list[str]]:
-        """--max_epoch from --train-args, and their other words."""
+    def trainer_options(self) -> TrainerOptions:
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
         parser.add_argument("--max_epoch", type=int)
         try:
-            found, others = parser.parse_known_args(self.trainer_options)
-        except argparse.ArgumentError as error:
+            found, others = parser.parse_known_args(words := shlex.split(self.train_args))
+        except (ValueError, argparse.ArgumentError) as error:
             raise InputError(f"--train-args: {error}") from None
-        return found.max_epoch, others
+        return TrainerOptions(words, found.max_epoch, others)
 
     def add(self, name: str, work: Work, **details: Any) -> None:
         """A job for the stage's launcher, by default on one core. `details` are `Step`'s fields."""
@@ -186,39 +188,29 @@ class Recipe:
         self.add(name, work, gpus=min(self.ngpu, 1), runs_network=True, **details)
 
     def add_training(self, name: str, work: Work, array: str = "") -> None:
-        """One of ESPnet's, on all its GPUs and nodes."""
+        """ESPnet's trainer, on all its GPUs and nodes."""
+        launcher = shlex.split(self.gpu_launcher if self.ngpu else self._stage.launcher)
         work.command += ["--ngpu", str(self.ngpu)]
-        if self.mixed_precision:
-            work.command += ["--use_amp", "true"]
-        self.add(name, work, gpus=self.ngpu, runs_network=True, array=array)
+        work.command += ["--use_amp", "true"] if self.mixed_precision else []
         if self.num_nodes > 1:  # as espnet2.bin.launch does it
             srun = ["srun", "--export=ALL", "--whole", "--kill-on-bad-exit=1"]
             work.command = [*srun, *work.command, "--dist_launcher", "slurm"]
-            self._plan.steps[-1].launcher += ["--num-nodes", str(self.num_nodes)]
+            launcher += ["--num-nodes", str(self.num_nodes)]
+        self._add(Step(self._stage.number, name, launcher, work, self.ngpu, True, array))
 
     def _add(self, step: Step) -> None:
         is_new = all(step.name != other.name for other in self._plan.steps)
         require(is_new, f"two steps are named {step.name}")
         self._plan.steps.append(step)
 
-    def _add_shell_step(self, own: ShellStep) -> None:
-        work = shell_work(shlex.split(own.command), self.work.root)
-        self._add(Step(own.stage, own.name, shlex.split(own.launcher), work))
-
-    def _require_paths(self) -> None:
+    def _require_paths(self, made: list[Path]) -> None:
         """What an option names must exist, unless one of the user's own steps makes it."""
-        works = [shell_work(shlex.split(own.command), self.work.root) for own in self.shell_steps]
-        made = [output for work in works for output in work.outputs]
-        for flag, path in self._given_paths():
-            is_there = path.exists() or any(map(path.is_relative_to, made))
-            require(is_there, f"{flag}: {path} does not exist")
-
-    def _given_paths(self) -> Iterator[tuple[str, Path]]:
         for name, own in options_of(self).items():
             value = getattr(self, name)
             for path in value.values() if isinstance(value, dict) else [value]:
                 if own.exists and isinstance(path, Path):
-                    yield flag_of(name), path
+                    is_there = path.exists() or any(map(path.is_relative_to, made))
+                    require(is_there, f"{flag_of(name)}: {path} does not exist")
 
 
 def require_known_systems(systems: Sequence[str], known: Iterable[str]) -> None:

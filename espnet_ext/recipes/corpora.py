@@ -63,14 +63,14 @@ class CorpusRecipe(Recipe, ABC):
         """Those that are recognised and scored."""
 
     @property
-    @abstractmethod
     def named_corpora(self) -> list[str]:
         """The targets and then the sources, also those that the chosen systems do not need."""
+        return self.target_corpora
 
     @property
-    @abstractmethod
     def trained_corpora(self) -> list[str]:
         """Those whose speech the chosen systems need."""
+        return self.target_corpora
 
     @property
     def used_corpora(self) -> list[str]:

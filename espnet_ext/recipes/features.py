@@ -139,12 +139,8 @@ class FeatureRecipe(CorpusRecipe):
                 shard=(number, self.nj),
                 device=self.device if self.pretrained else "cpu",
             )
-            if self.nj > 1:
-                add(
-                    f"{name}.{number}", work, audio_lists=self.audio_lists(corpus), array="features"
-                )
-            else:
-                add(name, work, audio_lists=self.audio_lists(corpus))
+            step, array = (f"{name}.{number}", "features") if self.nj > 1 else (name, "")
+            add(step, work, audio_lists=self.audio_lists(corpus), array=array)
         if self.nj > 1:
             self.add(name, data.join_dumps.planned(shards, dump))
 

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -90,14 +89,6 @@ class FixMatchRecipe(UnlabelledRecipe, AttentionRecipe):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.metric = self.metric or "cer"  # as in the paper
-
-    @property
-    def named_corpora(self) -> list[str]:
-        return self.target_corpora
-
-    @property
-    def trained_corpora(self) -> list[str]:
-        return self.target_corpora
 
     @property
     def baseline(self) -> str:
@@ -251,7 +242,7 @@ class FixMatchRecipe(UnlabelledRecipe, AttentionRecipe):
             self._network(run, "base"),
             speech,
             self._transcripts(run, view),
-            *self.trainer_options,
+            *self.trainer_options.words,
             config=[self.training_config, self.fixmatch_config],
             lm=self.lm_file,
             masked=view == "specaug",
@@ -263,24 +254,11 @@ class FixMatchRecipe(UnlabelledRecipe, AttentionRecipe):
         self, run: SeedFolder, name: str, overlays: list[Path], options: list[str | Path]
     ) -> None:
         options = [*options, *espnet_options(tokens=self.work.tokens(self.target))]
-        options += [*self.tuning_options, *self.trainer_options]
+        options += [*self.tuning_options, *self.trainer_options.words]
         self._add_training(run, name, "fixmatch", [self.training_config, *overlays], options)
 
     def _add_training(
-        self,
-        run: SeedFolder,
-        name: str,
-        task: str,
-        configs: list[Path],
-        options: Sequence[str | Path],
+        self, run: SeedFolder, name: str, task: str, configs: list[Path], options: list[str | Path]
     ) -> None:
-        shared = espnet_options(
-            data=self.work.data(self.target),
-            dump=self.work.dump(self.target),
-            seed=run.seed or 0,
-            output_dir=str(run.training(f"{name}/{self.target}")),
-        )
-        work = attention.train.planned(
-            task, *shared, *options, config=configs, network=self._network(run, name)
-        )
-        self.add_training(f"train.{name}{run.suffix}", work, array="sweep" if "@" in name else "")
+        options = [*self.corpus_options(self.target), *options]
+        self.add_attention_training(name, run, f"{name}/{self.target}", task, configs, options)

@@ -147,12 +147,8 @@ class LfmmiRecipe(GraphRecipe):
 
     @property
     def baseline(self) -> str:
-        is_about_self_training = {*self.chosen_systems} == {
-            self.teacher,
-            "self_training",
-            "continued",
-        }
-        return "continued" if is_about_self_training else "mono"
+        others = self.chosen_systems.keys() - {self.teacher, "self_training", "continued"}
+        return "continued" if self.needs_unlabelled and not others else "mono"
 
     def check_options(self) -> None:
         super().check_options()
@@ -172,7 +168,7 @@ class LfmmiRecipe(GraphRecipe):
             work = set_up.extract_decoder.planned(whisper, self.rescore, self.work.rescorer)
             self.add("extract_decoder", work)
         work = set_up.check_lfmmi.planned(
-            *self.trainer_options,
+            *self.trainer_options.words,
             features=self.features_file,
             train=self.unsized_config,
             overlay=[self.multitask_config, self.adapt_config],
@@ -189,6 +185,9 @@ class LfmmiRecipe(GraphRecipe):
             for network in self.networks:
                 if network.stage == self._stage.name:
                     self._add_training(run, network)
+
+    stage_monolingual = stage_multitask = stage_leave_one_out = add_trainings
+    stage_transfer = stage_adaptation = add_trainings
 
     def stage_self_training(self) -> None:
         if self.needs_unlabelled:
@@ -234,7 +233,9 @@ class LfmmiRecipe(GraphRecipe):
             seed=run.seed,
         )
         # The user's --max_epoch is for training from scratch. Adaptation keeps its own few epochs.
-        users_options = self.take_max_epoch()[1] if start else self.trainer_options
+        users_options = (
+            self.trainer_options.without_max_epoch if start else self.trainer_options.words
+        )
         work = lfmmi.train_lfmmi.planned(
             *options,
             *self.tuning_options,

@@ -70,10 +70,8 @@ class ScoredRecipe(FeatureRecipe):
             return
         model = self.model_folder(self.whisper, WHISPER)
         for corpus in self.target_corpora:
-            data, decode = (
-                self.work.data(corpus),
-                self.seed_folders[0].decode(f"{WHISPER}/{corpus}"),
-            )
+            data = self.work.data(corpus)
+            decode = self.seed_folders[0].decode(f"{WHISPER}/{corpus}")
             work = results.whisper.planned(
                 model,
                 data,
@@ -117,5 +115,6 @@ class ScoredRecipe(FeatureRecipe):
             pictures=pictures,
             leaks=self._leak_logs,
             unchecked=self.unchecked_models,
+            recipe="/".join(self.folder.parts[-2:]),
         )
         self.add_local("results", work)

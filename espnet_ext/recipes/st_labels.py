@@ -10,7 +10,7 @@ from espnet_ext.recipes.attention import AttentionRecipe
 from espnet_ext.recipes.base import config_option, espnet_options
 from espnet_ext.recipes.layout import SeedFolder
 from espnet_ext.recipes.options import option
-from espnet_ext.steps import attention, translation
+from espnet_ext.steps import translation
 
 LabelKind = Literal["human", "trained", "pretrained"]
 
@@ -102,7 +102,9 @@ class LabelRecipe(AttentionRecipe):
             )
             self.add(name, work)
             for run in self.seed_folders:
-                self._add_mt_training(run, corpus)
+                mt, data = f"mt/{corpus}", espnet_options(data=self.work.parallel_text(corpus))
+                self.add_attention_training(f"mt.{corpus}", run, mt, "mt", [self.mt_config], data)
+                self.add_score(f"MT of {corpus}, trained", run, run.network(mt))
 
     def stage_labels(self) -> None:
         for run in self.seed_folders:
@@ -136,17 +138,6 @@ class LabelRecipe(AttentionRecipe):
     def _translating_run(self, run: SeedFolder, kind: str) -> SeedFolder:
         """A pretrained model's translations do not depend on the seed, so they are made once."""
         return run if kind == "trained" else self.seed_folders[0]
-
-    def _add_mt_training(self, run: SeedFolder, corpus: str) -> None:
-        network = run.network(f"mt/{corpus}")
-        options = espnet_options(
-            data=self.work.parallel_text(corpus),
-            seed=run.seed or 0,
-            output_dir=str(run.training(f"mt/{corpus}")),
-        )
-        work = attention.train.planned("mt", *options, config=[self.mt_config], network=network)
-        self.add_training(f"train.mt.{corpus}{run.suffix}", work)
-        self.add_score(f"MT of {corpus}, trained", run, network)
 
     def _add_translating(self, run: SeedFolder, kind: str, corpus: str) -> None:
         if kind == "trained":

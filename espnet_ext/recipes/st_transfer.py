@@ -13,7 +13,7 @@ from espnet_ext.recipes.corpora import TargetSpeech
 from espnet_ext.recipes.layout import SeedFolder
 from espnet_ext.recipes.options import POSITIVE, SHARE, Check, option
 from espnet_ext.recipes.st_labels import LabelKind, LabelRecipe, LabelSet
-from espnet_ext.steps import attention, translation
+from espnet_ext.steps import translation
 
 _SWEEP = re.compile(rf"(top_n|drop_share)=[\d.,]+|labels=(({'|'.join(get_args(LabelKind))}),?)+")
 
@@ -122,7 +122,7 @@ class StTransferRecipe(LabelRecipe):
     def epochs(self) -> Epochs:
         """--max_epoch in --train-args is each system's total, shared in the options' proportion."""
         given = Epochs(self.source_epochs, self.st_epochs, self.target_epochs)
-        if (total := self.take_max_epoch()[0]) is None:
+        if (total := self.trainer_options.max_epoch) is None:
             return given
         require(total >= len(given), "--max_epoch is a route's total, so it must be at least 3")
         source, st = (max(total * each // sum(given), 1) for each in (given.source, given.st))
@@ -214,6 +214,9 @@ class StTransferRecipe(LabelRecipe):
                 if leg.stage == self._stage.name:
                     self._add_training(run, leg)
 
+    stage_first_models = stage_translation = add_trainings
+    stage_direct_transfer = stage_st_transfer = add_trainings
+
     def stage_decoding(self) -> None:
         for run in self.seed_folders:
             self.add_decodings(run, self.routes)
@@ -240,14 +243,9 @@ class StTransferRecipe(LabelRecipe):
             tokens = run.tokens(leg.tokens.name)
         else:
             tokens = self.work.tokens(leg.tokens)
-        options = espnet_options(
-            transfer_from=run.network(before.name) if before else None,
-            data=self.work.data(first),
-            dump=self.work.dump(first),
-            tokens=tokens,
-            max_epoch=leg.epochs,
-            seed=run.seed or 0,
-            output_dir=str(run.training(leg.name)),
+        start = run.network(before.name) if before else None
+        options = self.corpus_options(
+            first, transfer_from=start, tokens=tokens, max_epoch=leg.epochs
         )
         for corpus in others:
             options += ["--also", self.work.data(corpus), self.work.dump(corpus)]
@@ -258,16 +256,9 @@ class StTransferRecipe(LabelRecipe):
                 options += espnet_options(labels=self._labels(run, leg, corpus))
             if not self.st_transcripts:
                 options += espnet_options(model_conf="ctc_weight=0.0")
-        work = attention.train.planned(
-            task,
-            *options,
-            *self.tuning_options,
-            *self.take_max_epoch()[1],
-            config=[self.training_config, *overlays],
-            network=run.network(leg.name),
-        )
-        array = f"sweep_{leg.stage}" if "@" in leg.name else ""
-        self.add_training(f"train.{leg.name.replace('/', '.')}{run.suffix}", work, array)
+        options += [*self.tuning_options, *self.trainer_options.without_max_epoch]
+        step, configs = leg.name.replace("/", "."), [self.training_config, *overlays]
+        self.add_attention_training(step, run, leg.name, task, configs, options)
 
     def _add_bleu(self, run: SeedFolder, leg: Training) -> None:
         system = leg.name.removeprefix("st/")

@@ -4,12 +4,14 @@ import argparse
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from espnet2.tasks import abs_task
 from espnet2.tasks.abs_task import AbsTask
+from espnet2.train.collate_fn import common_collate_fn
 
 from espnet_ext.config import build
 from espnet_ext.data.tables import write_table
@@ -20,7 +22,6 @@ from espnet_ext.tasks.arguments import parse_layered
 from espnet_ext.tasks.optimizers import grouped_optimizer
 from espnet_ext.tasks.registry import register_optimizers, register_schedulers
 from espnet_ext.training.checkpoints import write_history
-from espnet_ext.training.collate import collate
 from espnet_ext.training.ranks import prepared_once
 from espnet_ext.training.resume import claim_folder
 from espnet_ext.training.tables import Table
@@ -29,6 +30,8 @@ from espnet_ext.training.trainer import RecipeTrainer
 # On import, so that the workers which ESPnet spawns know the names too.
 register_optimizers()
 register_schedulers()
+
+collate = partial(common_collate_fn, int_pad_value=0)  # so that padding is a valid token
 
 # A checkpoint may go on when these change.
 _NOT_SETTINGS = re.compile(

@@ -13,8 +13,8 @@ from espnet_ext.features.kinds.fbank import FbankFeatures
 from espnet_ext.features.registry import read_features
 from espnet_ext.lfmmi.decode import DecodeConfig
 from espnet_ext.lfmmi.lang import LangConfig
+from espnet_ext.tasks.base import collate
 from espnet_ext.tasks.lfmmi import LfmmiTask
-from espnet_ext.training.collate import collate
 from tests.commands import ROOT, TEMPLATE
 
 
