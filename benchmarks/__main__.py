@@ -7,7 +7,8 @@ import click
 from benchmarks.reporting import report
 
 _DEFAULT = ("lfmmi", "training", "decoding", "features", "ivectors", "attention", "translation")
-_NAMES = (*_DEFAULT, "commands", "gpu", "kaldi", "recipes", "scale", "threads", "whisper")
+_ON_REQUEST = "commands", "fine_tuning", "gpu", "kaldi", "recipes", "scale", "threads", "whisper"
+_NAMES = (*_DEFAULT, *_ON_REQUEST)
 _OF_KALDI = ("training", "decoding", "features", "ivectors")
 
 

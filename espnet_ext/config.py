@@ -24,19 +24,21 @@ _Loader.add_implicit_resolver(
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """A file with `based_on: OTHER` is laid over that one.
-
-    In such a file, `key: null` removes a key. If it names another class, as in `encoder: blstm`,
-    it inherits nothing of that class's section, `encoder_conf`.
-    """
+    """A file with `based_on: OTHER` is laid over that one."""
     *overlays, settings = _layers(path).values()
     for overlay in reversed(overlays):
-        for key, value in overlay.items():
-            if value != settings.get(key, value):
-                settings.pop(f"{key}_conf", None)
-        settings = _without_nulls(laid_over(settings, overlay))
+        settings = based_on(settings, overlay)
         del settings[_BASE_KEY]
     return settings
+
+
+def based_on(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
+    """In `overlay`, `key: null` removes a key. If it names another class, as in `encoder: blstm`,
+    it inherits nothing of that class's section, `encoder_conf`.
+    """
+    replaced = {f"{key}_conf" for key, value in overlay.items() if value != base.get(key, value)}
+    inherited = {key: value for key, value in base.items() if key not in replaced}
+    return _without_nulls(laid_over(inherited, overlay))
 
 
 def config_files(path: Path) -> list[Path]:

@@ -11,20 +11,27 @@ from espnet_ext.files import files_under, read_json, replacing, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
-METHODS = ("lfmmi", "attention")
+METHODS = ("lfmmi", "attention", "whisper")
 
 
 def export_model(method: str, corpus: str, search: Path, parts: list[Path], output: Path) -> None:
     """Copy the files in `parts` side by side. The manifest comes last, and marks it complete."""
-    for part in parts:
-        for file in _files_of(part):
-            with replacing(output / file.name) as partial:
-                shutil.copyfile(file, partial)
+    _copy([file for part in parts for file in _files_of(part)], output)
     if method == "attention" and read_features(output).stock_frontend_weights():
         write_stock_config(output)
     options = chosen_options(search)
     manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}
     write_json(output / MANIFEST, manifest)
+
+
+def copy_model(folder: Path, output: Path) -> None:
+    _copy(sorted(_files_of(folder), key=lambda file: file.name == MANIFEST), output)
+
+
+def _copy(files: list[Path], output: Path) -> None:
+    for file in files:
+        with replacing(output / file.name) as partial:
+            shutil.copyfile(file, partial)
 
 
 def _files_of(part: Path) -> list[Path]:

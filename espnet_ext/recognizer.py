@@ -1,7 +1,9 @@
 """A trained model folder as a function from audio to text."""
 
+import io
 import os
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,8 +65,13 @@ class Recognizer:
 
             extra = Path(lexicon) if lexicon else None
             self._transcriber = LfmmiTranscriber(folder, manifest, engine, extra, device)
+        elif manifest["method"] == "whisper":
+            from espnet_ext.whisper_baseline import WhisperTranscriber
+
+            self._transcriber = WhisperTranscriber(folder, manifest, device)
         else:
-            from espnet_ext.attention.transcriber import AttentionTranscriber
+            with redirect_stderr(io.StringIO()):  # ESPnet says that it lacks flash attention
+                from espnet_ext.attention.transcriber import AttentionTranscriber
 
             self._transcriber = AttentionTranscriber(folder, manifest, device)
 

@@ -3,6 +3,7 @@
 import torch
 import transformers
 from safetensors.torch import save_file
+from tokenizers.pre_tokenizers import ByteLevel
 
 WAV2VEC2 = {
     "hidden_size": 32,
@@ -49,16 +50,16 @@ def write_mms(folder):
         save(weights, folder / f"adapter.{name}")
 
 
-def write_whisper(folder):
-    """A whole one, with a few letters and two languages."""
+def write_whisper(folder, pieces="AbdikoĠ.2aBDKO", merges=(), **sizes):
+    """A whole one, with two languages, and by default a few letters."""
     marks = [f"<|{x}|>" for x in ("endoftext", "startoftranscript", "en", "fr", "transcribe")]
     marks += ["<|notimestamps|>"]
-    ids = {token: index for index, token in enumerate([*"AbdikoĠ.2aBDKO", *marks])}
+    ids = {token: index for index, token in enumerate([*pieces, *marks])}
     end, start, english, french, task, no_times = (ids[mark] for mark in marks)
     special = {"bos_token_id": end, "eos_token_id": end, "pad_token_id": end}
     special["decoder_start_token_id"] = start
     torch.manual_seed(0)
-    config = transformers.WhisperConfig(vocab_size=len(ids), **WHISPER, **special)
+    config = transformers.WhisperConfig(vocab_size=len(ids), **WHISPER | sizes, **special)
     model = transformers.WhisperForConditionalGeneration(config)
     model.generation_config = transformers.GenerationConfig(
         lang_to_id={"<|en|>": english, "<|fr|>": french},
@@ -69,7 +70,17 @@ def write_whisper(folder):
         **special,
     )
     model.save_pretrained(folder)
-    tokenizer = transformers.WhisperTokenizer(ids, [], additional_special_tokens=marks[1:])
+    tokenizer = transformers.WhisperTokenizer(
+        ids, list(merges), additional_special_tokens=marks[1:]
+    )
     transformers.WhisperProcessor(
         transformers.WhisperFeatureExtractor(), tokenizer
     ).save_pretrained(folder)
+
+
+def write_whisper_of_bytes(folder, **sizes):
+    """Like the real one, it can write any text, and has tokens of several letters."""
+    merges = [("Ġ", "k"), ("Ġk", "i"), ("a", "b"), ("d", "o"), ("Ġ", "do")]
+    pieces = [*sorted(ByteLevel.alphabet()), *map("".join, merges)]
+    write_whisper(folder, pieces, merges, **sizes)
+    return folder

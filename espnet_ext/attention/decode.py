@@ -1,6 +1,6 @@
 """Decoding a corpus's test sets, with the CTC and LM weights chosen on its dev set."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -12,8 +12,12 @@ from espnet_ext.data.archives import read_archive
 from espnet_ext.data.parts import test_sets_in
 from espnet_ext.data.tables import write_table
 from espnet_ext.progress import note, with_progress
-from espnet_ext.scoring.tuning import DevSample, Metric, Rates, write_choice
+from espnet_ext.scoring.tuning import MAX_DEV_UTTERANCES, DevSample, Metric, Rates, write_choice
 from espnet_ext.search.beam import BeamOptions
+
+# With so many times the errors of a lower CTC weight, higher ones are not tried. A CTC branch
+# that has learnt little makes the search not only wrong but slow.
+_HOPELESS = 1.5
 
 
 @dataclass(frozen=True)
@@ -21,16 +25,18 @@ class AttentionDecodeConfig:
     beam_size: int = 5
     ctc_weights: Sequence[float] = (0.3, 0.5, 0.7)
     lm_weights: Sequence[float] = (0.3, 0.6, 0.9)
+    tuning_utterances: int = MAX_DEV_UTTERANCES
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "ctc_weights cannot be empty")
+        require(self.tuning_utterances > 0, "tuning_utterances must be above 0")
         require(
             min(self.lm_weights, default=-1) >= 0,
             "lm_weights must be a list of numbers, none of them negative",
         )
 
     def candidates(self) -> list[BeamOptions]:
-        return [BeamOptions(self.beam_size, float(weight)) for weight in self.ctc_weights]
+        return [BeamOptions(self.beam_size, float(x)) for x in sorted(self.ctc_weights)]
 
 
 def transcribe_archive(
@@ -38,9 +44,12 @@ def transcribe_archive(
     features: Mapping[str, np.ndarray],
     options: BeamOptions,
     view: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    keys: Collection[str] | None = None,
 ) -> dict[str, str]:
-    texts = network.transcribe(map(view, features.values()), options)
-    return dict(zip(features, with_progress(texts, len(features)), strict=True))
+    """Of the utterances `keys`, or of all."""
+    keys = features if keys is None else keys
+    texts = network.transcribe((view(features[key]) for key in keys), options)
+    return dict(zip(keys, with_progress(texts, len(keys)), strict=True))
 
 
 def decode_corpus(
@@ -53,15 +62,24 @@ def decode_corpus(
 ) -> None:
     """Write <test set>/text, and search.json with the options that did best on dev."""
     dev, frames = DevSample(data), read_archive(dump / "dev/feats.scp")
+    as_transcript = network.tokenizer.as_transcript
 
-    def trial(options: BeamOptions) -> tuple[Rates, BeamOptions]:
-        texts = network.transcribe((frames[key] for key in dev.keys), options)
-        return dev.rates([text.split() for text in texts]), options
+    def trial(options: BeamOptions, sample: DevSample) -> Rates:
+        texts = network.transcribe((frames[key] for key in sample.keys), options)
+        return sample.rates([as_transcript(text).split() for text in texts])
 
-    candidates = config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]
-    if network.lm:
-        candidates += [replace(x, lm_weight=w) for w in config.lm_weights for x in candidates]
-    rates, best = min(map(trial, candidates), key=lambda each: each[0][metric])
+    few, found = DevSample(data, config.tuning_utterances), {}
+    for plain in config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]:
+        found[plain] = trial(plain, few)
+        if found[plain][metric] > _HOPELESS * min(each[metric] for each in found.values()):
+            break
+        for weight in config.lm_weights if network.lm else ():
+            fused = replace(plain, lm_weight=weight)
+            found[fused] = trial(fused, few)
+    best = min(found, key=lambda options: (found[options][metric], options.lm_weight))
+    rates = found[best]
+    if few.keys != dev.keys:  # systems are compared on the same utterances
+        rates = trial(best, dev)
     write_choice(output, asdict(best), rates, metric)
     choice = f"CTC weight {best.ctc_weight}"
     if network.lm:
@@ -69,4 +87,5 @@ def decode_corpus(
     note(f"dev {metric.upper()} {rates[metric]:.1f}% at {choice}")
     for part in test_sets_in(data):
         features = read_archive(dump / part.name / "feats.scp")
-        write_table(output / part.name / "text", transcribe_archive(network, features, best))
+        texts = transcribe_archive(network, features, best)
+        write_table(output / part.name / "text", {k: as_transcript(v) for k, v in texts.items()})

@@ -14,7 +14,8 @@ from torch import Tensor
 
 from espnet_ext.attention.batches import in_windows
 from espnet_ext.attention.export import LAYOUT_FILE, WEIGHTS_FILE
-from espnet_ext.attention.parts import build_decoder, build_encoder
+from espnet_ext.attention.letter_ctc import LetterCtc
+from espnet_ext.attention.parts import PRETRAINED, build_decoder, build_encoder
 from espnet_ext.attention.recognize import recognize
 from espnet_ext.config import build, require
 from espnet_ext.errors import InputError
@@ -26,9 +27,11 @@ from espnet_ext.search.beam import BeamOptions, Hypothesis
 from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.text.tokens import Tokenizer
+from espnet_ext.text.whisper_tokens import WhisperTokenizer
 
 LAYOUT_KEYS = ("encoder", "encoder_conf", "decoder", "decoder_conf", "model_conf")
 MAX_PIECE_SECONDS = 30
+_PARTS = ("encoder", "decoder")
 _UNUSED_PARTS = ("frontend", "normalize", "postencoder", "joint_network")
 
 
@@ -52,7 +55,10 @@ class AsrNetwork:
     @classmethod
     def load(cls, directory: Path, device: str = "cpu") -> AsrNetwork:
         features = read_features(directory, device)
-        network = cls.build(read_json(directory / LAYOUT_FILE), Tokenizer.load(directory), features)
+        layout = read_json(directory / LAYOUT_FILE)
+        is_whole = not any("model" in layout[f"{kind}_conf"] for kind in _PARTS)
+        require(is_whole, f"{directory / LAYOUT_FILE} names a model outside its folder")
+        network = cls.build(layout, Tokenizer.load(directory), features)
         try:
             network.take_weights(torch.load(directory / WEIGHTS_FILE, "cpu", weights_only=True))
         except (EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
@@ -63,7 +69,7 @@ class AsrNetwork:
         return network
 
     def use_lm(self, arpa: Path) -> None:
-        self.lm = WordFusion(BackoffLm(arpa), self.tokenizer.tokens)
+        self.lm = WordFusion(BackoffLm(arpa), self.tokenizer)
 
     def take_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Every weight of the model must be there. Others, such as a teacher's, are ignored."""
@@ -76,10 +82,18 @@ class AsrNetwork:
             "frontend_conf": self.features.frontend_conf(),
             "model_conf": self.layout["model_conf"],
         }
-        for kind in ("encoder", "decoder"):
-            stock[kind], stock[f"{kind}_conf"] = getattr(self.model, kind).stock
-        write_json(directory / LAYOUT_FILE, self.layout | {"stock": stock})
+        layout = dict(self.layout)
         weights = dict(self.model.state_dict()) | self.features.stock_frontend_weights()
+        for kind in _PARTS:
+            part, section = getattr(self.model, kind), f"{kind}_conf"
+            if layout[kind] in PRETRAINED:
+                settings = {key: value for key, value in layout[section].items() if key != "model"}
+                layout[section] = settings | {"config": part.config}
+                # Half the size, and finer than the bfloat16 in which they are used.
+                weights |= {k: v.half() for k, v in part.state_dict(prefix=f"{kind}.").items()}
+            else:
+                stock[kind], stock[section] = part.stock
+        write_json(directory / LAYOUT_FILE, layout | {"stock": stock})
         with replacing(directory / WEIGHTS_FILE) as partial, open(partial, "wb") as file:
             torch.save(weights, file)
 
@@ -120,10 +134,12 @@ def build_model(
         "decoder": build_decoder(
             layout["decoder"], layout["decoder_conf"], size, encoder.output_size()
         ),
-        "ctc": CTC(size, encoder.output_size()),
+        "ctc": _ctc(tokenizer, encoder.output_size()),
         **dict.fromkeys(_UNUSED_PARTS),
     }
     settings = {"report_wer": False, **layout["model_conf"]}
+    if tokenizer.speller:  # ESPnet would compare the CTC branch's letters with the tokens
+        settings["report_cer"] = False
     weight = settings.get("ctc_weight", 0)
     require(
         isinstance(weight, int | float) and 0 <= weight < 1,
@@ -133,8 +149,14 @@ def build_model(
     return checked if model_class is ESPnetASRModel else model_class(**settings, **parts)
 
 
+def _ctc(tokenizer: Tokenizer, input_size: int) -> CTC:
+    if isinstance(tokenizer, WhisperTokenizer):
+        return LetterCtc(tokenizer, input_size)
+    return CTC(len(tokenizer.tokens), input_size)
+
+
 def _preencoder(features: Features) -> PretrainedInput | None:
-    if features.is_spectrum:
+    if not features.is_encoded:
         return None
     tuned = features.layers_to_tune()
     return PretrainedInput(

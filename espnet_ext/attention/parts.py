@@ -13,11 +13,15 @@ OWN_ENCODERS = {
     "berard": "espnet_ext.nets.berard:BerardEncoder",
     "blstm": "espnet_ext.nets.blstm:BlstmEncoder",
     "cnn_tdnnf": "espnet_ext.nets.cnn_tdnnf:CnnTdnnfEncoder",
+    "hf_wav2vec2": "espnet_ext.nets.wav2vec2_encoder:Wav2Vec2Encoder",
+    "hf_whisper": "espnet_ext.nets.whisper_encoder:UnpaddedEncoder",
 }
 OWN_DECODERS = {
     "attention_lstm": "espnet_ext.nets.lstm_decoder:AttentionLstmDecoder",
     "berard": "espnet_ext.nets.berard:BerardDecoder",
+    "hf_whisper": "espnet_ext.nets.whisper_decoder:WhisperDecoder",
 }
+PRETRAINED = ("hf_wav2vec2", "hf_whisper")  # these take a `model`, and are saved with its `config`
 # Those that read features. The others wrap pretrained models, and would load files that they name.
 _STOCK_ENCODERS = {
     "branchformer": "BranchformerEncoder",

@@ -8,6 +8,7 @@ from espnet2.asr.espnet_model import ESPnetASRModel
 from torch import Tensor
 
 from espnet_ext.attention.batches import by_length, padded
+from espnet_ext.attention.letter_ctc import LetterCtc
 from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
 from espnet_ext.search.word_fusion import WordFusion
 
@@ -24,6 +25,7 @@ def recognize(
     """The n-best list for each (T, D) matrix of features. `model` must be in eval mode."""
     device = next(model.parameters()).device
     options = options if model.ctc else replace(options, ctc_weight=0.0)
+    speller = model.ctc.tokenizer.speller if isinstance(model.ctc, LetterCtc) else None
     results = [[Hypothesis([], 0.0, [])] for _ in utterances]
     for batch in by_length([len(each) for each in utterances], device, MIN_FRAMES):
         # ESPnet's own encoders let padding reach the last frames, so they get none.
@@ -34,7 +36,10 @@ def recognize(
             alone = [encode(model, *padded([utterances[i]], device))[0][0] for i in batch]
             memory, lengths = padded(alone, device)
         log_probs = model.ctc.log_softmax(memory) if options.ctc_weight else None
-        found = beam_search(model.decoder, memory, lengths, model.eos, options, log_probs, lm=lm)
+        longest = lengths.clamp(max=getattr(model.decoder, "max_tokens", memory.shape[1]))
+        found = beam_search(
+            model.decoder, memory, lengths, model.eos, options, log_probs, longest, lm, speller
+        )
         for index, hypotheses in zip(batch, found, strict=True):
             results[index] = hypotheses
     return results

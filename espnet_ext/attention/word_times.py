@@ -1,5 +1,6 @@
 """When the words of a hypothesis were said."""
 
+import itertools
 import math
 
 import numpy as np
@@ -11,6 +12,7 @@ from espnet_ext.attention.batches import padded
 from espnet_ext.attention.recognize import encode
 from espnet_ext.data.time_marks import Span
 from espnet_ext.search.beam import Hypothesis
+from espnet_ext.text.letters import SPACE_NUMBER
 from espnet_ext.text.tokens import Tokenizer
 
 
@@ -21,7 +23,7 @@ def word_spans(
     """In frames of the (T, D) features. A word's confidence is the mean of its tokens'."""
     if not hypothesis.tokens:
         return []
-    places = _token_places(model, frames, hypothesis.tokens) * len(frames)
+    places = _token_places(model, frames, tokenizer.ctc_units(hypothesis.tokens)) * len(frames)
     return [
         Span(
             word,
@@ -33,14 +35,28 @@ def word_spans(
     ]
 
 
-def _token_places(model: ESPnetASRModel, frames: Tensor, tokens: list[int]) -> np.ndarray:
+def _token_places(
+    model: ESPnetASRModel, frames: Tensor, units: list[tuple[int, ...]]
+) -> np.ndarray:
     """(L, 2) starts and ends, as shares of the utterance. Without CTC, they are spread evenly."""
-    if model.ctc:
+    if model.ctc and any(units):
         memory = encode(model, *padded([frames], next(model.parameters()).device))[0]
         log_probs = model.ctc.log_softmax(memory)[0].cpu().numpy()
-        if (places := align_ctc(log_probs, tokens)) is not None:
-            return places / len(log_probs)
-    return (np.arange(len(tokens))[:, None] + [0, 1]) / len(tokens)
+        if (places := align_ctc(log_probs, list(itertools.chain(*units)))) is not None:
+            heard = len(log_probs) - getattr(model.encoder, "added_frames", 0)
+            return np.minimum(_joined(places, units) / heard, 1)
+    return (np.arange(len(units))[:, None] + [0, 1]) / len(units)
+
+
+def _joined(places: np.ndarray, units: list[tuple[int, ...]]) -> np.ndarray:
+    """From each unit's place to each token's. A token without a sound takes no time."""
+    joined, done, end = [], 0, places[0, 0]
+    for own in units:
+        first = done + (len(own) > 1 and own[0] == SPACE_NUMBER)
+        done += len(own)
+        start, end = (places[first, 0], places[done - 1, 1]) if own else (end, end)
+        joined.append((start, end))
+    return np.array(joined)
 
 
 def align_ctc(log_probs: np.ndarray, tokens: list[int]) -> np.ndarray | None:

@@ -35,6 +35,7 @@ _COMMANDS = {
     "transcribe": "Turn audio into text with a trained model.",
     "align": "Find the times and confidences of a transcript's words and phones.",
     "score": "Compare hypotheses with references: WER and CER.",
+    "export": "Write a fine-tuned model in Hugging Face's format.",
     "python": "Run Python with our classes registered in stock ESPnet.",
     "doctor": "Check versions, devices and engines.",
     "install-k2": "Install the build of k2 that fits the installed torch.",

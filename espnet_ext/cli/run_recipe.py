@@ -1,15 +1,17 @@
 """What a recipe's shell driver hands over to: it makes the plan, and runs the stale steps."""
 
 import importlib
+from functools import partial
 from pathlib import Path
 
 import click
 
 from espnet_ext.cli.options import PATH
 from espnet_ext.files import read_json, read_text
-from espnet_ext.recipes.base import ShellStep, Stage
+from espnet_ext.recipes.base import Recipe, ShellStep, Stage
 from espnet_ext.recipes.methods import METHODS
 from espnet_ext.recipes.options import help_text, parse_options
+from espnet_ext.runner.plan import Plan
 from espnet_ext.runner.runner import Runner
 from espnet_ext.runner.signals import exit_on_signals
 from espnet_ext.runner.warm import WarmStarts
@@ -39,18 +41,34 @@ def command(
     if "--help" in options or "-h" in options:
         click.echo(help_text(METHODS[method]))
         return
-    recipe = METHODS[method](
+    new_recipe = partial(
+        METHODS[method],
         folder=Path.cwd(),
         called_from=called_from,
         gpu_launcher=gpu_launcher,
         shell_steps=[ShellStep(*fields) for fields in shell_steps],
-        **parse_options(METHODS[method], options, called_from),
     )
+    recipe = new_recipe(**parse_options(METHODS[method], options, called_from))
     if recipe.list_stages:
         click.echo("\n".join(f"{number:2} {title}" for number, *_, title in stages))
         return
-    plan = recipe.plan([Stage(*fields) for fields in stages])
     exit_on_signals()
+    all_stages, decisive = [Stage(*fields) for fields in stages], recipe.decisive_stage
+    if decisive is not None and recipe.stage <= decisive:
+        _run(recipe, recipe.plan(all_stages, decisive))
+        if recipe.dry_run and not recipe.work.candidates.exists():
+            click.echo(f"The later stages depend on what stage {decisive} chooses")
+            return
+        if recipe.stop_stage <= decisive:
+            return
+        recipe = new_recipe(**parse_options(METHODS[method], options, called_from))
+        recipe.stage = decisive + 1
+    _run(recipe, recipe.plan(all_stages))
+    if recipe.stop_stage >= all_stages[-1].number and not recipe.dry_run:
+        _print_results(recipe.work.exp)
+
+
+def _run(recipe: Recipe, plan: Plan) -> None:
     runner = Runner(
         plan,
         recipe.work.root,
@@ -62,10 +80,8 @@ def command(
     )
     if recipe.dry_run:
         runner.dry_run()
-        return
-    runner.run()
-    if recipe.stop_stage >= max(plan.titles):
-        _print_results(recipe.work.exp)
+    else:
+        runner.run()
 
 
 def _print_results(exp: Path) -> None:

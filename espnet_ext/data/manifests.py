@@ -62,11 +62,12 @@ def segment_cut(
 
 
 def cut_of(utterance: Utterance) -> DataCut:
+    custom = {"age": utterance.age, "written": utterance.written}
     labels: dict[str, Any] = {
         "text": utterance.text,
         "speaker": utterance.speaker,
         "gender": utterance.gender,
-        "custom": None if utterance.age is None else {"age": utterance.age},
+        "custom": {name: value for name, value in custom.items() if value is not None} or None,
     }
     if cut := utterance.cut:
         return segment_cut(utterance.id, cut.recording, cut.start, cut.end, cut.channel, **labels)

@@ -138,6 +138,7 @@ def _write_part(directory: Path, cuts: Iterable[DataCut]) -> float:
             # A perturbed copy has another voice, so it counts as another speaker, as in Kaldi.
             "utt2spk": (label.speaker or cut.id) + _voice(cut),
             "utt2age": (label.custom or {}).get("age"),
+            "written": (label.custom or {}).get("written"),
         }
         for name, value in rows.items():
             if value is not None:

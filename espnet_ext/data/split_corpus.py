@@ -99,8 +99,11 @@ def _clean(parts: Parts, cleaning: Cleaning) -> Cleaner:
     reserved = Counter(word for words in sentences for word in words if word in RESERVED_WORDS)
     written = [" ".join(word for word in words if word not in reserved) for words in sentences]
     cleaner = cleaning.cleaner_for(written)
+    is_all_capitals = " ".join(map(cleaner.without_tags, written)).isupper()
     for each, text in zip(transcribed, written, strict=True):
         each.text = cleaner(text) if cleaning.normalize else text
+        if cleaning.normalize and not is_all_capitals and each.text != text:
+            each.written = cleaner.as_written(text)
     if reserved:
         warn(f"these symbols are reserved in Kaldi's graphs, and are removed: {_listed(reserved)}")
     if cleaning.normalize and (removed := what_is_removed(written, cleaner)):

@@ -37,6 +37,7 @@ class Utterance:
     part: str = "train"
     recording: str | None = None  # its id, where that is not the utterance's
     cut: Any = None  # Lhotse's, only where the sound is not simply that of the file
+    written: str | None = None  # `text` before its case and punctuation were taken out
 
     def read(self, rate: int) -> np.ndarray:
         """(N,) mono samples."""

@@ -13,7 +13,7 @@ from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from espnet_ext.config import require
 from espnet_ext.corpora.hub_download import adapter_file
-from espnet_ext.errors import InputError, unknown_name
+from espnet_ext.errors import InputError, examples, unknown_name
 from espnet_ext.features.precision import fastest_dtype
 
 SAMPLE_RATE = 16000
@@ -44,6 +44,38 @@ def read_whisper(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
         attn_implementation="sdpa",
     )
     return model, read_pretrained(transformers.WhisperProcessor, folder)
+
+
+def whisper_config(model: Any) -> dict[str, Any]:
+    """Its sizes, and for each of its languages the tokens that ask the decoder to transcribe."""
+    settings = model.generation_config
+    start, no_times = settings.decoder_start_token_id, settings.no_timestamps_token_id
+    prompts = {
+        code: [start, token, settings.task_to_id["transcribe"], no_times]
+        for code, token in whisper_languages(settings, None, "").items()
+    }
+    sizes = {key: value for key, value in model.config.to_dict().items() if type(value) is int}
+    return sizes | {"prompts": prompts or {"en": [start, no_times]}}
+
+
+def read_wav2vec2(
+    folder: Path, config: dict[str, Any] | None, changes: dict[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    """A model of that family, and a config from which it can be built again without weights."""
+    if config:
+        known_kind(config.get("model_type"))
+        return transformers.AutoModel.from_config(hub_config(config)), config
+    kind = known_kind(read_pretrained(transformers.AutoConfig, folder).model_type)
+    require(kind != "whisper", f"{folder} is a Whisper, so use the encoder hf_whisper")
+    extractor = read_pretrained(transformers.AutoFeatureExtractor, folder)
+    require(extractor.sampling_rate == SAMPLE_RATE, f"{folder} is not for {SAMPLE_RATE} Hz")
+    model, loading = read_pretrained(
+        transformers.AutoModel, folder, dtype=torch.float32, output_loading_info=True, **changes
+    )
+    lacking = sorted(loading["missing_keys"])
+    require(not lacking, f"{folder} lacks the weights {examples(lacking)}")
+    config = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
+    return model.train(), config | {"do_normalize": extractor.do_normalize}
 
 
 def has_adapters(config: Any) -> bool:

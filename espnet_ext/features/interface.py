@@ -29,9 +29,11 @@ class Features(ABC):
         size: the numbers in a frame.
         num_bins: the height of one spectrum, if a frame holds several side by side. Else `size`.
         is_spectrum: a frame's numbers are mel bands, so that convolutions, VTLP and a TTS apply.
+        is_encoded: frames come from a pretrained encoder, and must be normalised before use.
     """
 
     is_spectrum: ClassVar[bool] = True
+    is_encoded: ClassVar[bool] = False
 
     if TYPE_CHECKING:  # at run time, a property here would keep a kind from having such a field
 

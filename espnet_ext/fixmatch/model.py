@@ -10,6 +10,7 @@ from espnet2.asr.espnet_model import ESPnetASRModel
 from torch import Tensor
 from torch.nn import functional
 
+from espnet_ext.attention.letter_ctc import LetterCtc
 from espnet_ext.attention.model import AsrModel, Stats
 from espnet_ext.attention.recognize import encode
 from espnet_ext.fixmatch.config import FixMatchConfig
@@ -123,10 +124,12 @@ class FixMatchModel(AsrModel):
         ctc_loss = best.new_zeros(())
         if self.ctc and self.config.ctc_consistency:
             # A decoder that is fed a wrong prefix still trusts it. CTC sees only the audio.
-            heard = (-_ctc_losses(taught, prefix, prefix_lengths) / (prefix_lengths + 1)).exp()
+            units = prefix, prefix_lengths
+            units = self.ctc.targets(*units) if isinstance(self.ctc, LetterCtc) else units
+            heard = (-_ctc_losses(taught, *units) / (units[1] + 1)).exp()
             is_heard = has_text & (heard > threshold)
             accepted &= is_heard[:, None]
-            ctc_loss = _ctc_losses(learnt, prefix, prefix_lengths).where(is_heard, 0.0).sum()
+            ctc_loss = _ctc_losses(learnt, *units).where(is_heard, 0.0).sum()
         surprise = -learnt.tokens.gather(2, labels[..., None])[..., 0].where(accepted, 0.0).sum()
         loss = (1 - self.ctc_weight) * surprise + self.ctc_weight * ctc_loss
         uses = labels.new_zeros(self.vocab_size).index_add(

@@ -8,16 +8,16 @@ from typing import Any
 from espnet_ext.config import require
 from espnet_ext.data.utterance import MAX_TRAINING_SECONDS
 from espnet_ext.recipes.base import config_option, espnet_options
+from espnet_ext.recipes.fine_tuning import FineTuningRecipe
 from espnet_ext.recipes.layout import SeedFolder
 from espnet_ext.recipes.options import between, option
-from espnet_ext.recipes.scoring import ScoredRecipe
 from espnet_ext.runner.locations import TEMPLATE
 from espnet_ext.runner.plan import CHECK_STEP
 from espnet_ext.steps import attention, data, set_up
 
 
 @dataclass(kw_only=True)
-class AttentionRecipe(ScoredRecipe):
+class AttentionRecipe(FineTuningRecipe):
     default_features = "log_mel"
 
     target: str = option("", "CORPUS", "the corpus to recognise")
@@ -53,6 +53,7 @@ class AttentionRecipe(ScoredRecipe):
         label_changes: Sequence[tuple[str, str]] = (),
     ) -> None:
         work = set_up.check_attention.planned(
+            *espnet_options(pretrained=self.fine_tuned_model),
             *self.trainer_options.words,
             features=self.features_file,
             tokens=self.tokens_config,
@@ -67,15 +68,22 @@ class AttentionRecipe(ScoredRecipe):
         self.add_local(CHECK_STEP, work)
 
     def add_tokens(self, name: str, texts: Sequence[Path], output: Path) -> None:
-        self.add(name, attention.tokens.planned(self.tokens_config, texts, output))
+        work = attention.tokens.planned(self.tokens_config, texts, output)
+        if model := self.fine_tuned_model:
+            pretrained = model, self.work.split(self.target)
+            work = attention.tokens.planned(
+                self.tokens_config, texts, output, pretrained=pretrained
+            )
+        self.add(name, work)
 
-    def add_word_lm(self) -> None:
+    def add_word_lm(self, sources: Sequence[str] = ()) -> None:
         if self.lm_file:
             work = data.word_lm.planned(
                 TEMPLATE / "lfmmi1/conf/lm.yaml",
                 self.work.transcripts(self.target),
                 self.work.split(self.target),
                 self.lm_file,
+                source=tuple(map(self.work.split, sources)),
                 prose=self.lm_text,
                 arpa=self.arpa,
                 leaks=self.leak_log("word_lm"),
@@ -116,7 +124,9 @@ class AttentionRecipe(ScoredRecipe):
                 language=self.language_of(self.target),
                 device=self.device,
             )
-            self.add_decoding(f"decode.{system}{run.suffix}", work, self.device)
+            self.add_decoding(
+                f"decode.{system}{run.suffix}", work, self.device, bool(self.fine_tune)
+            )
 
     def add_exports(self, systems: Iterable[str]) -> None:
         shared = [self.work.split(self.target) / "cleaner.json", *filter(None, [self.lm_file])]

@@ -70,9 +70,13 @@ class Recipe:
         folder: the recipe's own, with run.sh and conf/.
         called_from: where the user is.
         gpu_launcher: `$cuda_cmd`. A job with a GPU goes through it, whatever its stage.
+        decisive_stage: what it writes decides the later stages, so those are planned after it.
+        shares_cores: networks run side by side. Otherwise each gets all cores in turn.
     """
 
     template_name: ClassVar[str]
+    decisive_stage: ClassVar[int | None] = None
+    shares_cores: ClassVar[bool] = True
     folder: Path
     called_from: Path
     gpu_launcher: str = _LOCAL_LAUNCHER
@@ -109,13 +113,17 @@ class Recipe:
             if name.endswith("_config") and getattr(self, name) is None:
                 setattr(self, name, self.shipped_config(name.removesuffix("_config")))
 
-    def plan(self, stages: Iterable[Stage]) -> Plan:
+    def plan(self, stages: Sequence[Stage], last: int | None = None) -> Plan:
+        """Of the stages up to `last`, or of all."""
+        for own in self.shell_steps:
+            is_known = any(own.stage == stage.number for stage in stages)
+            require(is_known, f"{own.name}: there is no stage {own.stage}")
         self.check_options()
         own_steps = {
             x: shell_work(shlex.split(x.command), self.work.root) for x in self.shell_steps
         }
         self._require_paths(made=[path for work in own_steps.values() for path in work.outputs])
-        for stage in stages:
+        for stage in (each for each in stages if last is None or each.number <= last):
             self._stage = stage
             self._plan.titles[stage.number] = stage.title
             add_steps = getattr(self, f"stage_{stage.name}", None)
@@ -125,9 +133,14 @@ class Recipe:
             for own, work in own_steps.items():
                 if own.stage == stage.number:
                     self._add(Step(own.stage, own.name, shlex.split(own.launcher), work))
-        for own in self.shell_steps:
-            require(own.stage in self._plan.titles, f"{own.name}: there is no stage {own.stage}")
         return self._plan
+
+    def add_steps_to(self, other: Recipe, *stages: str) -> None:
+        """Add the steps of these stages to the stage that `other` is planning."""
+        self._plan = other._plan
+        for name in stages:
+            self._stage = other._stage._replace(name=name)
+            getattr(self, f"stage_{name}")()
 
     def check_options(self) -> None:
         """What concerns several options. A subclass calls this first, and then checks its own."""
@@ -201,6 +214,7 @@ class Recipe:
     def _add(self, step: Step) -> None:
         is_new = all(step.name != other.name for other in self._plan.steps)
         require(is_new, f"two steps are named {step.name}")
+        step.takes_all_cores = step.runs_network and not self.shares_cores
         self._plan.steps.append(step)
 
     def _require_paths(self, made: list[Path]) -> None:

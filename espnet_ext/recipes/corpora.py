@@ -8,7 +8,7 @@ from pathlib import Path
 
 from espnet_ext.config import require
 from espnet_ext.recipes.base import Recipe
-from espnet_ext.recipes.options import between, flag_of, option, options_of
+from espnet_ext.recipes.options import SHARE, between, flag_of, option, options_of
 from espnet_ext.recipes.providers import Provider, provider_of
 from espnet_ext.steps import data, set_up
 
@@ -47,11 +47,14 @@ class CorpusRecipe(Recipe, ABC):
         "a known corpus that is already on disk, so that it is not downloaded",
         unnamed="provider",
     )
+    target_share: float = option(
+        1.0, "S", "use only this share of each target's training utterances", check=SHARE
+    )
     normalize: bool = option(
         False, "true|false", "put transcripts in lower case, without punctuation or [tags]"
     )
     letters: str = option("", "MARKS", "marks that are letters of the orthography")
-    not_letters: str = option("", "MARKS", "marks that are not, although they look it")
+    not_letters: str = option("", "MARKS", "marks to treat as punctuation, never as letters")
     allow_commands: bool = option(False, "", "run any command in a wav.scp, not only decoders")
     speed_factors: list[float] = option(
         [0.9, 1.0, 1.1], '"F..."', "speed perturbation (0.9 1.0 1.1)", check=FACTOR
@@ -79,7 +82,7 @@ class CorpusRecipe(Recipe, ABC):
 
     @property
     def target_speech(self) -> TargetSpeech:
-        return TargetSpeech()
+        return TargetSpeech(self.target_share)
 
     @property
     def longest_seconds(self) -> float | None:

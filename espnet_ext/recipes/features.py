@@ -9,9 +9,14 @@ from espnet_ext.progress import note
 from espnet_ext.recipes.base import config_option, espnet_options
 from espnet_ext.recipes.corpora import CorpusRecipe
 from espnet_ext.recipes.options import NOT_NEGATIVE, POSITIVE, flag_of, option
-from espnet_ext.steps import data, set_up
+from espnet_ext.steps import data, fine_tuning, set_up
 
-_ENCODER_OPTIONS = ("pretrained_layers", "pretrained_language", "tuned_layers", "second_encoder")
+FROZEN_ENCODER_OPTIONS = (
+    "pretrained_layers",
+    "pretrained_language",
+    "tuned_layers",
+    "second_encoder",
+)
 
 
 @dataclass(kw_only=True)
@@ -39,6 +44,10 @@ class FeatureRecipe(CorpusRecipe):
     second_layers: int | None = option(None, "N", "use only its first N layers", check=POSITIVE)
 
     @property
+    def has_frozen_encoder(self) -> bool:
+        return bool(self.pretrained)
+
+    @property
     def features_file(self) -> Path:
         return self.work.encoder / "features.json" if self.pretrained else self.features_config
 
@@ -60,7 +69,7 @@ class FeatureRecipe(CorpusRecipe):
     @property
     def encoder_files(self) -> list[Path]:
         """What a model folder needs of the pretrained encoders."""
-        used = {"encoder": self.pretrained, "second_encoder": self.second_encoder}
+        used = {"encoder": self.has_frozen_encoder, "second_encoder": self.second_encoder}
         return [self.work.encoder / f"{name}.safetensors" for name, model in used.items() if model]
 
     @property
@@ -70,7 +79,7 @@ class FeatureRecipe(CorpusRecipe):
 
     def check_options(self) -> None:
         super().check_options()
-        for name in _ENCODER_OPTIONS:
+        for name in FROZEN_ENCODER_OPTIONS:
             if getattr(self, name):
                 require(bool(self.pretrained), f"{flag_of(name)} needs --pretrained")
         if self.second_layers:
@@ -79,11 +88,14 @@ class FeatureRecipe(CorpusRecipe):
     def model_folder(self, model: str, place: str) -> Path:
         """A pretrained model: the folder that the user named, or where it is downloaded to."""
         own = self.called_from / model
-        return own if own.is_dir() else self.work.download(place)
+        return own if own.is_dir() and not self._is_ours(model) else self.work.download(place)
 
     def add_model_download(self, model: str, place: str, language: str = "") -> None:
         if (folder := self.model_folder(model, place)) == self.work.download(place):
-            work = set_up.download_model.planned(model, folder, language=language)
+            if self._is_ours(model):
+                work = fine_tuning.hub_model.planned(self.called_from / model, folder)
+            else:
+                work = set_up.download_model.planned(model, folder, language=language)
             self.add_local(f"download.{place.replace('/', '.')}", work)
 
     @property
@@ -93,9 +105,13 @@ class FeatureRecipe(CorpusRecipe):
 
     def stage_set_up(self) -> None:
         super().stage_set_up()
-        if not self.pretrained:
-            return
+        if self.pretrained:
+            self.add_pretrained_model()
+
+    def add_pretrained_model(self) -> None:
         self.add_model_download(self.pretrained, self.encoder_download, self.pretrained_language)
+        if not self.has_frozen_encoder:
+            return
         second = None
         if self.second_encoder:
             self.add_model_download(self.second_encoder, "second_encoder")
@@ -113,6 +129,10 @@ class FeatureRecipe(CorpusRecipe):
 
     def stage_preparation(self) -> None:
         super().stage_preparation()
+        self.stage_sized_config()
+
+    def stage_sized_config(self) -> None:
+        """The end of stage 2."""
         if self._is_sized:
             corpora = list(map(self.work.data, self.corpora_that_set_the_size))
             work = data.size_config.planned(
@@ -128,7 +148,7 @@ class FeatureRecipe(CorpusRecipe):
         shards = [self.work.dump_shard(corpus, number) for number in range(1, self.nj + 1)]
         # An encoder would take minutes for a source's test sets, which nothing reads.
         without_tests = bool(self.pretrained) and corpus not in self.target_corpora
-        add = self.add_inference if self.pretrained else self.add
+        add = self.add_inference if self.has_frozen_encoder else self.add
         for number, output in enumerate(shards if self.nj > 1 else [dump], 1):
             work = data.features.planned(
                 self.features_file,
@@ -137,12 +157,15 @@ class FeatureRecipe(CorpusRecipe):
                 default_kind=self.default_features,
                 without_tests=without_tests,
                 shard=(number, self.nj),
-                device=self.device if self.pretrained else "cpu",
+                device=self.device if self.has_frozen_encoder else "cpu",
             )
             step, array = (f"{name}.{number}", "features") if self.nj > 1 else (name, "")
             add(step, work, audio_lists=self.audio_lists(corpus), array=array)
         if self.nj > 1:
             self.add(name, data.join_dumps.planned(shards, dump))
+
+    def _is_ours(self, model: str) -> bool:
+        return (self.called_from / model / "model.json").is_file()
 
     @property
     def _is_sized(self) -> bool:

@@ -82,7 +82,7 @@ class FixMatchRecipe(UnlabelledRecipe, AttentionRecipe):
     transfer_from: Path | None = option(
         None, "MODEL", "start the base model from this one, such as another language's"
     )
-    fixmatch_config: Path = config_option("laid over the training config for every system")
+    fixmatch_config: Path = config_option("overrides the training config for every system")
     xvector_config: Path = config_option("the x-vector network")
     tts_config: Path = config_option("Tacotron 2")
 

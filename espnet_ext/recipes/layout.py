@@ -25,6 +25,9 @@ class WorkFolder:
     encoder = _fixed("encoder")
     rescorer = _fixed("rescorer")
     sized_config = _fixed("conf/train.yaml")
+    fine_tuning_config = _fixed("conf/fine_tuning.yaml")
+    candidates = _fixed("conf/candidates.json")
+    best_model = _fixed("exp/best/model")
     download = _named("downloads/{}")  # a provider or a model
     manifests = _named("manifests/{}")  # a provider, or <provider>/<corpus>
     lexicon = _named("lexicons/{}.txt")
@@ -41,6 +44,13 @@ class WorkFolder:
     graph = _named("graph/{}")
     tokens = _named("tokens/{}")  # a set of tokens
     parallel_text = _named("parallel_text/{}")
+
+
+class FineTuningFolder(WorkFolder):
+    """In auto1, the pretrained model's features lie beside LF-MMI's."""
+
+    dump = _named("dump_pretrained/{}")
+    dump_shard = _named("dump_pretrained_parts/{}/{}")
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,10 @@ class LfmmiRecipe(GraphRecipe):
         {}, "CORPUS=W", "a corpus's weight in multi-task training (1)", check=POSITIVE
     )
     confident_share: float = option(
-        0.75, "S", "the share of the untranscribed speech that self_training takes", check=SHARE
+        0.75,
+        "S",
+        "self_training takes this most confident share of the untranscribed speech",
+        check=SHARE,
     )
     engine: Literal["native", "k2"] = option(
         "native", "native|k2", "what computes the objective and decodes"
@@ -100,8 +103,8 @@ class LfmmiRecipe(GraphRecipe):
     rescore: str = option(
         "", "LANGUAGE", "the decoder of a --pretrained Whisper chooses among the best hypotheses"
     )
-    multitask_config: Path = config_option("laid over the training config for multi-task models")
-    adapt_config: Path = config_option("laid over it for adapting a trained model")
+    multitask_config: Path = config_option("overrides the training config for multi-task models")
+    adapt_config: Path = config_option("overrides it for adapting a trained model")
 
     @property
     def teacher(self) -> str:
@@ -203,12 +206,15 @@ class LfmmiRecipe(GraphRecipe):
         self.add_whisper()
 
     def stage_results(self) -> None:
+        self.stage_exports()
+        self.add_results(controls=[("self_training", "continued")] if self.needs_unlabelled else [])
+
+    def stage_exports(self) -> None:
         for run in self.seed_folders:
             for (system, target), network in self.scored.items():
                 parts = [run.network(network.name), self.work.graph(target)]
                 parts += filter(None, (self.ivector_extractor, self._rescorer))
                 self.add_export(f"export.{system}.{target}", run, "lfmmi", system, target, parts)
-        self.add_results(controls=[("self_training", "continued")] if self.needs_unlabelled else [])
 
     @property
     def _rescorer(self) -> Path | None:

@@ -102,7 +102,7 @@ class GraphRecipe(UnlabelledRecipe):
             require(is_model, f"--shared-model: {model} is not a model folder")
             require(
                 bool(self.pretrained) or not (model / "encoder.safetensors").exists(),
-                "--shared-model is on a pretrained encoder; give the --pretrained options it had",
+                "--shared-model was trained with --pretrained; repeat those options here",
             )
         if self.ivector_extractor:
             require(not self.pretrained, "i-vectors need filterbanks, which --pretrained replaces")

@@ -58,12 +58,10 @@ class ScoredRecipe(FeatureRecipe):
             work = set_up.check_whisper.planned(model, self.whisper_language)
             self.add_local("check_whisper", work)
 
-    def add_decoding(self, name: str, work: Work, device: str) -> None:
-        """A search takes one core, or one GPU."""
-        if device == "cpu":
-            self.add(name, work)
-        else:
-            self.add_inference(name, work)
+    def add_decoding(self, name: str, work: Work, device: str, is_large: bool = False) -> None:
+        """A search takes one GPU, or one core unless its network is large."""
+        add = self.add_inference if device != "cpu" or is_large else self.add
+        add(name, work)
 
     def add_whisper(self) -> None:
         if not self.whisper:
@@ -103,6 +101,7 @@ class ScoredRecipe(FeatureRecipe):
         controls: Sequence[tuple[str, str]] = (),
         translations: Sequence[tuple[str, Path]] = (),
         pictures: Path | None = None,
+        best_model: Path | None = None,
     ) -> None:
         work = results.results.planned(
             self.work.exp / "results.json",
@@ -115,6 +114,7 @@ class ScoredRecipe(FeatureRecipe):
             pictures=pictures,
             leaks=self._leak_logs,
             unchecked=self.unchecked_models,
+            best_model=best_model,
             recipe="/".join(self.folder.parts[-2:]),
         )
         self.add_local("results", work)

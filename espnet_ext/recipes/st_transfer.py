@@ -9,9 +9,8 @@ from typing import Literal, NamedTuple, get_args
 
 from espnet_ext.config import require
 from espnet_ext.recipes.base import config_option, espnet_options, require_known_systems
-from espnet_ext.recipes.corpora import TargetSpeech
 from espnet_ext.recipes.layout import SeedFolder
-from espnet_ext.recipes.options import POSITIVE, SHARE, Check, option
+from espnet_ext.recipes.options import POSITIVE, Check, option
 from espnet_ext.recipes.st_labels import LabelKind, LabelRecipe, LabelSet
 from espnet_ext.steps import translation
 
@@ -101,10 +100,7 @@ class StTransferRecipe(LabelRecipe):
         4, "N", "epochs on the target; every system trains for the sum of all three", check=POSITIVE
     )
     extra_epochs: Literal["source", "target"] = option(
-        "source", "source|target", "where asr_transfer spends the epochs of speech translation"
-    )
-    target_share: float = option(
-        1.0, "S", "use only this share of the target's training utterances", check=SHARE
+        "source", "source|target", "the corpus on which asr_transfer trains for --st-epochs more"
     )
     sweep: list[str] = option(
         [],
@@ -115,8 +111,8 @@ class StTransferRecipe(LabelRecipe):
             "like top_n=1,3 or drop_share=0,0.2 or labels=human,trained,pretrained",
         ),
     )
-    st_config: Path = config_option("laid over the training config for speech translation")
-    adapt_config: Path = config_option("laid over it for the target, after any transfer")
+    st_config: Path = config_option("overrides the training config for speech translation")
+    adapt_config: Path = config_option("overrides it for the target, after any transfer")
 
     @cached_property
     def epochs(self) -> Epochs:
@@ -167,10 +163,6 @@ class StTransferRecipe(LabelRecipe):
     @property
     def corpora_that_set_the_size(self) -> list[str]:
         return self.trained_corpora
-
-    @property
-    def target_speech(self) -> TargetSpeech:
-        return TargetSpeech(train_share=self.target_share)
 
     @property
     def baseline(self) -> str:
@@ -256,6 +248,8 @@ class StTransferRecipe(LabelRecipe):
                 options += espnet_options(labels=self._labels(run, leg, corpus))
             if not self.st_transcripts:
                 options += espnet_options(model_conf="ctc_weight=0.0")
+        # Every route must make as many updates, so an epoch's length cannot follow the corpus.
+        options += espnet_options(passes=0 if self.fine_tune else None)
         options += [*self.tuning_options, *self.trainer_options.without_max_epoch]
         step, configs = leg.name.replace("/", "."), [self.training_config, *overlays]
         self.add_attention_training(step, run, leg.name, task, configs, options)

@@ -28,6 +28,7 @@ class UnlabelledRecipe(ScoredRecipe):
     @property
     def target_speech(self) -> TargetSpeech:
         return TargetSpeech(
+            train_share=self.target_share,
             labelled_share=self.labelled_share,
             has_unlabelled=bool(self.unlabelled)
             or self.labelled_share < 1

@@ -29,6 +29,7 @@ class Step:
 
     Attributes:
         runs_network: it takes a share of the cores, where other steps take one.
+        takes_all_cores: it waits until it can have them all.
         array: the steps with this name are submitted together, as a job array.
         audio_lists: files that list further inputs, one on each line.
     """
@@ -41,6 +42,7 @@ class Step:
     runs_network: bool = False
     array: str = ""
     audio_lists: list[Path] = field(default_factory=list)
+    takes_all_cores: bool = False
 
     def writes(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self.work.outputs))

@@ -199,6 +199,8 @@ class Runner:
         """Trainings that can overlap share the cores. It ignores timing, so that results repeat."""
         if not step.runs_network or step.gpus or step.array:
             return min(max(step.gpus, 1), self.cores)
+        if step.takes_all_cores:
+            return min(self.cores, 2 * _MAX_THREADS)
         overlapping = sum(
             other.runs_network and other not in self._needs[step] and step not in self._needs[other]
             for other in self.plan.steps

@@ -4,6 +4,7 @@ Those imports would take a fifth of a small recipe's time. run.pl still keeps th
 """
 
 import gc
+import io
 import multiprocessing
 import os
 import runpy
@@ -11,7 +12,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -44,7 +45,7 @@ class WarmStarts:
             return False
         if not self._is_loaded and (step.runs_network or step.name == CHECK_STEP):
             os.environ["CUDA_VISIBLE_DEVICES"] = ""  # ESPnet would start CUDA on import
-            with redirect_stdout(None):
+            with redirect_stderr(io.StringIO()):  # ESPnet says that it lacks flash attention
                 self._preload()
             gc.freeze()  # so that the forks share these pages
             self._is_loaded = True

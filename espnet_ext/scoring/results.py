@@ -12,8 +12,14 @@ from espnet_ext.data.tables import read_table, read_transcripts
 from espnet_ext.files import read_json
 from espnet_ext.scoring.bootstrap import gain_interval, paired_p_value
 from espnet_ext.scoring.error_rates import Score, error_rate
-from espnet_ext.scoring.results_file import WHISPER, Row, best_on_dev, by_corpus, dev_rate
-from espnet_ext.scoring.tuning import SEARCH_FILE
+from espnet_ext.scoring.results_file import (
+    SEARCH_FILE,
+    WHISPER,
+    Row,
+    best_on_dev,
+    by_corpus,
+    dev_rate,
+)
 
 
 class Decoded(NamedTuple):
@@ -82,7 +88,7 @@ def _score(runs: Sequence[Decoded], part: Path, test_set: str, exp: Path) -> _Sc
         "corpus": runs[0].corpus,
         **min(seeds, key=dev_rate),
         **score.summary(),
-        "unseen_words": _unseen_share(runs[0].data / "train/text", ref),
+        "unseen_words": unseen_share(runs[0].data / "train/text", ref),
         "ref": os.path.relpath(ref, exp),
     }
     keys = ("character_substitutions", "character_deletions", "character_insertions", "characters")
@@ -99,7 +105,7 @@ def _score(runs: Sequence[Decoded], part: Path, test_set: str, exp: Path) -> _Sc
     return _Scored(row, score)
 
 
-def _unseen_share(training: Path, ref: Path) -> float:
+def unseen_share(training: Path, ref: Path) -> float:
     seen = {word for words in read_transcripts(training).values() for word in words}
     tested = [word for words in read_transcripts(ref).values() for word in words]
     return 100 * sum(word not in seen for word in tested) / len(tested)

@@ -11,6 +11,7 @@ from espnet_ext.files import files_under, read_json, read_lines
 
 Row = dict[str, Any]
 RESULTS_FILE = "exp/results.json"  # in a work folder
+SEARCH_FILE = "search.json"  # in a decoding's folder
 WHISPER, ORACLE = "whisper", "oracle"
 _PAGES = ("results.json", "RESULTS.md", "report.html", "curves.png")
 

@@ -7,13 +7,13 @@ from typing import Any, Literal, cast
 from espnet_ext.data.tables import read_transcripts, sample_keys
 from espnet_ext.files import write_json
 from espnet_ext.scoring.error_rates import Score, error_rate
+from espnet_ext.scoring.results_file import SEARCH_FILE
 from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.scripts import is_unspaced_language
 
 Metric = Literal["wer", "cer"]
 Rates = dict[Metric, float]
-SEARCH_FILE = "search.json"
-_MAX_TUNING_UTTERANCES = 500  # their scores stay in memory
+MAX_DEV_UTTERANCES = 500  # their scores stay in memory
 
 
 def metric_for(split: Path, wanted: str | None, language: str = "") -> Metric:
@@ -27,9 +27,9 @@ def metric_for(split: Path, wanted: str | None, language: str = "") -> Metric:
 class DevSample:
     """The dev utterances on which every system of a prepared corpus is tuned and compared."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, most: int = MAX_DEV_UTTERANCES) -> None:
         transcripts = read_transcripts(data / "dev/text")
-        self.keys = sample_keys(transcripts, _MAX_TUNING_UTTERANCES)
+        self.keys = sample_keys(transcripts, most)
         self._references = [transcripts[key] for key in self.keys]
 
     def rates(self, hypotheses: list[list[str]]) -> Rates:

@@ -12,8 +12,10 @@ from espnet_ext.config import require
 from espnet_ext.search.ctc_prefix import CtcPrefixes
 from espnet_ext.search.steppers import stepper_for
 from espnet_ext.search.word_fusion import FusedBeams, WordFusion
+from espnet_ext.text.letters import LetterSpeller
 
 _PRE_BEAM_RATIO = 1.5
+_SPELT_CANDIDATES = 30  # many of Whisper's tokens differ only in case or in length
 _GPU_CHECK_STEPS = 8  # asking what has finished makes the host wait for the GPU
 
 
@@ -59,12 +61,14 @@ def beam_search(
     ctc_log_probs: Tensor | None = None,
     longest: Tensor | None = None,
     lm: WordFusion | None = None,
+    speller: LetterSpeller | None = None,
 ) -> list[list[Hypothesis]]:
     """The best hypotheses for each utterance of the (B, T, D) `memory`.
 
-    They have at most `longest` tokens, and by default one for each frame.
+    They have at most `longest` tokens, and by default one for each frame. With a `speller`,
+    the CTC branch's units are its letters.
     """
-    search = _Search(decoder, memory, lengths, eos, options, ctc_log_probs)
+    search = _Search(decoder, memory, lengths, eos, options, ctc_log_probs, speller)
     if options.lm_weight:
         assert lm, "lm_weight needs a word LM"
         search.lm = FusedBeams(lm, len(lengths))
@@ -106,13 +110,22 @@ class _Search:
         eos: int,
         options: BeamOptions,
         ctc_log_probs: Tensor | None,
+        speller: LetterSpeller | None,
     ) -> None:
-        self._stepper, self._ctc = stepper_for(decoder, memory, lengths), None
+        self._stepper = stepper_for(decoder, memory, lengths)
+        self._ctc: CtcPrefixes | LetterPrefixes | None = None
+        self._candidates_for_ctc = int(_PRE_BEAM_RATIO * options.beam_size)
         self.longest, self._eos, self._options = lengths, eos, options
         self.lm: FusedBeams | None = None
         if options.ctc_weight:
             assert ctc_log_probs is not None, "ctc_weight needs the CTC branch's output"
-            self._ctc = CtcPrefixes(ctc_log_probs.float(), lengths, eos)
+            if speller:
+                from espnet_ext.search.letter_prefixes import LetterPrefixes  # numba takes a second
+
+                self._ctc = LetterPrefixes(ctc_log_probs, lengths, eos, speller)
+                self._candidates_for_ctc = _SPELT_CANDIDATES
+            else:
+                self._ctc = CtcPrefixes(ctc_log_probs.float(), lengths, eos)
         # ESPnet has two searches, and only that for decoders with `batch_score` does this.
         self._always_tries_eos = hasattr(decoder, "batch_score")
         self.running, self.ended = self._start(1, 0.0), self._start(options.nbest, -torch.inf)
@@ -165,7 +178,7 @@ class _Search:
         beam_size, weight = self._options.beam_size, self._options.ctc_weight
         logits = self._stepper.logits(self.running.tokens.flatten(0, 1))
         log_probs = logits.float().log_softmax(1).unflatten(0, self.running.scores.shape)
-        count = int(_PRE_BEAM_RATIO * beam_size) if self._ctc else beam_size
+        count = self._candidates_for_ctc if self._ctc else beam_size
         gains, tokens = log_probs.topk(min(count, log_probs.shape[2]))
         if not self._ctc:
             return tokens, gains, gains

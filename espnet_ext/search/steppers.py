@@ -1,8 +1,7 @@
 """Attention decoders as the search drives them: a token at a time, K hypotheses an utterance."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from espnet2.asr.decoder.abs_decoder import AbsDecoder
@@ -16,18 +15,17 @@ from espnet_ext.nets.berard import BerardDecoder, BerardRecurrence
 from espnet_ext.nets.lstm_decoder import logits_of, recurrence_of
 from espnet_ext.nets.packing import valid_mask
 from espnet_ext.nets.products import wide_products
+from espnet_ext.nets.whisper_decoder import WhisperDecoder
+from espnet_ext.search.whisper_stepper import WhisperStepper
 
 
-class Stepper(ABC):
-    @abstractmethod
+class Stepper(Protocol):
     def logits(self, prefixes: Tensor) -> Tensor:
         """(B * K, L) prefixes, each one token longer than at the last call -> (B * K, V)."""
 
-    @abstractmethod
     def continue_from(self, rows: Tensor) -> None:
         """The next call's prefixes extend these rows of the last."""
 
-    @abstractmethod
     def keep(self, utterances: Tensor) -> None:
         """Forget the memory of all other utterances."""
 
@@ -35,6 +33,8 @@ class Stepper(ABC):
 def stepper_for(decoder: AbsDecoder, memory: Tensor, lengths: Tensor) -> Stepper:
     if hasattr(decoder, "stepper"):  # one that is not ESPnet's brings its own
         return decoder.stepper(memory, lengths)
+    if isinstance(decoder, WhisperDecoder):
+        return WhisperStepper(decoder, memory, lengths)
     if isinstance(decoder, BerardDecoder):
         return _LstmStepper(
             BerardRecurrence(decoder, memory, lengths), decoder.embed, decoder.logits

@@ -9,41 +9,41 @@ import torch
 from torch import Tensor
 
 from espnet_ext.text.ngram import BEGIN, END, BackoffLm, Ngram
-from espnet_ext.text.tokens import EOS, SPACE
+from espnet_ext.text.tokens import EOS, Tokenizer
 
 # A word that the LM lacks. The decoder knows about spelling, so a letter costs little.
 _NEW_WORD, _NEW_LETTER = math.log(1e-2), -1.0
 _CACHED = 1 << 18
-State = tuple[Ngram, str]  # the finished words that matter, and the letters of the next
+# The finished words that matter, the letters of the next, and the bytes of an unfinished letter.
+State = tuple[Ngram, str, bytes]
 
 
 class WordFusion:
     """Over a hypothesis, the gains sum to its log-probability. Any word remains possible."""
 
-    def __init__(self, lm: BackoffLm, tokens: list[str]) -> None:
-        self._lm = lm
-        self._texts = [" " if each == SPACE else each.replace("▁", " ") for each in tokens]
-        self._eos = tokens.index(EOS)
+    def __init__(self, lm: BackoffLm, tokenizer: Tokenizer) -> None:
+        self._lm, self._spell, self._eos = lm, tokenizer.spell, tokenizer.tokens.index(EOS)
         masses: dict[str, float] = defaultdict(float)
         for word in lm.words:
             probability = math.exp(lm.log_probability((), word))
             for end in range(1, len(word) + 1):
                 masses[word[:end]] += probability
         self._prefixes = {letters: math.log(mass) for letters, mass in masses.items() if mass}
-        self.start: State = (BEGIN,), ""
+        self.start: State = (BEGIN,), "", b""
         self.advance = lru_cache(_CACHED)(self._advance)
 
     def _advance(self, state: State, token: int) -> tuple[State, float]:
         """The next state, and the gain."""
-        history, letters = state
+        history, letters, unfinished = state
+        unfinished, text = self._spell(unfinished, token)
         gain = -self._ahead(letters)
-        *words, letters = (letters + (" " if token == self._eos else self._texts[token])).split(" ")
+        *words, letters = (letters + (" " if token == self._eos else text)).split(" ")
         for word in filter(None, words):
             gain += self._or_new(self._lm.log_probability(history, word), word)
             history = self._lm.after(history, word)
         if token == self._eos:
             gain += max(self._lm.log_probability(history, END), self._or_new(-math.inf, END))
-        return (history, letters), gain + self._ahead(letters)
+        return (history, letters, unfinished), gain + self._ahead(letters)
 
     def _ahead(self, letters: str) -> float:
         return self._or_new(self._prefixes.get(letters, -math.inf), letters) if letters else 0.0

@@ -8,11 +8,23 @@ from espnet_ext.runner.step_function import Config, EspnetOption, Input, Output,
 
 
 @step
-def tokens(config: Config, texts: Sequence[Input], output: Output) -> None:
-    """Learn the characters or sentencepiece pieces of Kaldi text files and *.nbest files."""
+def tokens(
+    config: Config,
+    texts: Sequence[Input],
+    output: Output,
+    *,
+    pretrained: tuple[Input, Input] | None = None,
+) -> None:
+    """Learn the characters or sentencepiece pieces of Kaldi text files and *.nbest files.
+
+    --pretrained names a model and the target's split. A Whisper keeps its own tokens, and then only
+    the letters of its CTC branch are learnt.
+    """
     from espnet_ext.data.tables import read_table
     from espnet_ext.st_transfer.nbest import read_nbest
+    from espnet_ext.text.cleaner import Cleaner
     from espnet_ext.text.tokens import TokenConfig
+    from espnet_ext.text.whisper_tokens import WhisperTokenizer, is_whisper
 
     sentences: list[str] = []
     for path in texts:
@@ -20,7 +32,10 @@ def tokens(config: Config, texts: Sequence[Input], output: Output) -> None:
             sentences += (label.text for own in read_nbest([path]).values() for label in own)
         else:
             sentences += read_table(path).values()
-    load(TokenConfig, config).learn(sentences).save(output)
+    if pretrained and is_whisper(pretrained[0]):
+        WhisperTokenizer.learn(pretrained[0], Cleaner.read(pretrained[1]), sentences).save(output)
+    else:
+        load(TokenConfig, config).learn(sentences).save(output)
 
 
 @step
@@ -105,6 +120,42 @@ def pseudo_label(
     texts = transcribe_archive(base, features, settings.beam_options(), view)
     write_table(output, texts)
     note(f"{sum(not text for text in texts.values())} of {len(texts)} transcripts are empty")
+
+
+@step
+def label_attention(
+    search: Input,
+    network: Input,
+    part: Input,
+    output: Output,
+    *,
+    most: int,
+    lm: Input | None = None,
+    device: str = "cpu",
+) -> None:
+    """Transcribe at most so many dumped utterances, with the search that did best on dev.
+
+    An utterance's perturbed copies get its transcript.
+    """
+    from espnet_ext.attention.decode import transcribe_archive
+    from espnet_ext.attention.network import AsrNetwork
+    from espnet_ext.data.archives import read_archive
+    from espnet_ext.data.parts import original_id
+    from espnet_ext.data.tables import sample_keys, write_table
+    from espnet_ext.model_folder import chosen_options
+    from espnet_ext.search.beam import BeamOptions
+
+    recogniser, features = AsrNetwork.load(network, device), read_archive(part / "feats.scp")
+    if lm:
+        recogniser.use_lm(lm)
+    # The original itself, unless all that is trained on is perturbed.
+    decoded_for = {original_id(key): key for key in sorted(features, reverse=True)}
+    keys = [decoded_for[key] for key in sample_keys(decoded_for, most)]
+    texts = transcribe_archive(
+        recogniser, features, BeamOptions(**chosen_options(search)), keys=keys
+    )
+    labels = {key: texts.get(decoded_for[original_id(key)]) for key in features}
+    write_table(output, {key: text for key, text in labels.items() if text})
 
 
 @step

@@ -47,6 +47,7 @@ def general_lexicon(own: Input, cmudict: Input, output: Output) -> None:
     read_cmudict(cmudict).overridden_by(Lexicon.read(own)).write(output)
 
 
+@version(2)
 @step
 def split(
     manifests: Input,

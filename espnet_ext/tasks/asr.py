@@ -15,12 +15,18 @@ from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, build_model
 from espnet_ext.attention.parts import DECODERS, ENCODERS
 from espnet_ext.attention.recognize import encode
 from espnet_ext.config import build, require
-from espnet_ext.data.tables import read_table
+from espnet_ext.data.tables import read_table, sample_keys
 from espnet_ext.errors import examples
 from espnet_ext.features.interface import Features
 from espnet_ext.features.registry import read_features
 from espnet_ext.progress import warn
 from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
+from espnet_ext.tasks.fine_tuning import (
+    add_fine_tuning_arguments,
+    any_tokenizer,
+    layout_of,
+    size_epochs,
+)
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, frames_of, tokenizing
 from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, add_transfer_arguments
 from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
@@ -30,12 +36,13 @@ from espnet_ext.training.tables import JoinedTables
 from espnet_ext.training.transfer import Transfer
 
 _PROBE_FRAMES = 480
+_MAX_VALID = 50
 
 
 class AsrTask(LabelledTask):
     class_choices_list = (SPECAUG_CHOICES,)
     architecture_keys = LAYOUT_KEYS[:-1]
-    path_keys: tuple[str, ...] = ("data", "dump", "also", "tokens", "transfer_from")
+    path_keys: tuple[str, ...] = ("data", "dump", "also", "tokens", "transfer_from", "pretrained")
     per_class_weights: re.Pattern[str] = PER_TOKEN_WEIGHTS
     aligned_text = "text"  # the input that CTC learns
 
@@ -48,6 +55,7 @@ class AsrTask(LabelledTask):
         parser.add_argument("--decoder", choices=DECODERS, default="attention_lstm")
         for name in ("encoder_conf", "decoder_conf", "model_conf"):
             parser.add_argument(f"--{name}", action=NestedDictAction, default={})
+        add_fine_tuning_arguments(parser)
         add_transfer_arguments(parser)
         add_tuning_arguments(parser)
         SPECAUG_CHOICES.add_arguments(parser)
@@ -74,7 +82,11 @@ class AsrTask(LabelledTask):
         model = cls._new_model(args, tokenizer, features)
         start_tuned_layers(args, model.preencoder and model.preencoder.tuned)
         if args.transfer_from:
-            described = {"token_list": tokenizer.tokens, "frontend_conf": features.frontend_conf()}
+            described: dict[str, Any] = {
+                "token_list": tokenizer.tokens,
+                "frontend_conf": features.frontend_conf(),
+            }
+            described["letters"] = tokenizer.speller and tokenizer.speller.letters
             _transfer(args)(
                 SourceModel.read(Path(args.transfer_from)), model, vars(args) | described
             )
@@ -82,21 +94,27 @@ class AsrTask(LabelledTask):
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: Features) -> None:
-        tokenizer = Tokenizer(["<blank>", "<unk>", "<space>", "<sos/eos>"])
-        model = cls._new_model(args, tokenizer, features)
+        model = cls._new_model(args, any_tokenizer(args), features)
         model.lr_factors = _transfer(args).learning_rate_factors(model, [])
         cls.check_optimizer(args, model)
 
     @classmethod
     def prepare(cls, args: argparse.Namespace) -> None:
         network = _network(args)
+        if args.passes:
+            size_epochs(args, [data for data, _ in corpora_of(args)], network.features)
         cls.claim_output_dir(args, cls.training_files(args), network.features)
         for mode, part in PARTS.items():
             joined = JoinedTables()
             for index, (data, dump) in enumerate(corpora_of(args)):
                 require(read_features(dump) == network.features, f"{dump} has other features")
                 speech, shapes = cls.speech(dump, part)
-                texts = cls.texts(args, index, read_table(data / part / "text"), mode)
+                transcripts = read_table(data / part / "text")
+                if network.tokenizer.speller and (data / part / "written").exists():
+                    transcripts |= read_table(data / part / "written")
+                if args.passes and mode == "valid":  # for the curves alone, and a large model
+                    transcripts = {x: transcripts[x] for x in sample_keys(transcripts, _MAX_VALID)}
+                texts = cls.texts(args, index, transcripts, mode)
                 shapes = {key: shape for key, shape in shapes.items() if key in texts["text"]}
                 if aligned := texts.get(cls.aligned_text):
                     shapes = _with_enough_frames(network, shapes, aligned, f"{data.name}/{part}")
@@ -114,7 +132,9 @@ class AsrTask(LabelledTask):
     @classmethod
     def training_files(cls, args: argparse.Namespace) -> list[Path]:
         files = [file for corpus in corpora_of(args) for file in cls.labelled_files(*corpus)]
-        return files + [Path(path) for path in (args.tokens, args.transfer_from) if path]
+        if args.pretrained:
+            files += [data / PARTS["train"] / "written" for data, _ in corpora_of(args)]
+        return files + [Path(x) for x in (args.tokens, args.transfer_from, args.pretrained) if x]
 
     @classmethod
     def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
@@ -126,7 +146,7 @@ class AsrTask(LabelledTask):
     def _new_model(cls, args: argparse.Namespace, tokenizer: Tokenizer, features: Features) -> Any:
         specaug = build_specaug(args, features)
         return build_model(
-            vars(args), tokenizer, features, cls.model_class(args, features), specaug
+            layout_of(args), tokenizer, features, cls.model_class(args, features), specaug
         )
 
 
@@ -139,7 +159,7 @@ def tokens_and_features(args: argparse.Namespace) -> tuple[Tokenizer, Features]:
 
 
 def _network(args: argparse.Namespace) -> AsrNetwork:
-    return AsrNetwork.build(vars(args), *tokens_and_features(args))
+    return AsrNetwork.build(layout_of(args), *tokens_and_features(args))
 
 
 def _transfer(args: argparse.Namespace) -> Transfer:
@@ -155,7 +175,8 @@ def _with_enough_frames(
     subsampling = round(_PROBE_FRAMES / int(encode(network.model.eval(), *probe)[1]))
     crowded = set()
     for key, shape in shapes.items():
-        tokens = network.tokenizer.encode(texts[key])
+        tokenizer = network.tokenizer
+        tokens = list(itertools.chain(*tokenizer.ctc_units(tokenizer.encode(texts[key]))))
         repeats = sum(a == b for a, b in itertools.pairwise(tokens)) if network.model.ctc else 0
         if len(tokens) + repeats > -(-frames_of(shape) // subsampling):
             crowded.add(key)

@@ -101,6 +101,8 @@ class RecipeTask(AbsTask):
         }
         if getattr(args, "tuned_from", None):  # only then, so that earlier checkpoints go on
             settings["tuned_lr_factor"], data = args.tuned_lr_factor, [*data, Path(args.tuned_from)]
+        if getattr(args, "pretrained", None):
+            settings["tuned_lr_factor"] = args.tuned_lr_factor
         if features and (masks := args.specaug_conf.get("time_masks_per_second")):
             # In the unit of release 0.3.0, so that its checkpoints go on if the masks are the same.
             per_100_frames = round(masks * 100 / features.frames_per_second, 6)

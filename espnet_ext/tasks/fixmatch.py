@@ -111,7 +111,7 @@ class FixMatchTask(AsrTask):
                 chain.require_features(features, args.dump)
             lm = None
             if config.beam_options().lm_weight:
-                lm = WordFusion(BackoffLm(Path(args.prefix_lm)), tokenizer.tokens)
+                lm = WordFusion(BackoffLm(Path(args.prefix_lm)), tokenizer)
             streams.transform = DynamicPrefixes(tokenizer, chain, lm)
         return streams
 

@@ -6,6 +6,7 @@ import re
 import torch
 from espnet2.tasks import abs_task
 
+from espnet_ext.attention.parts import PRETRAINED
 from espnet_ext.config import build
 
 
@@ -21,7 +22,7 @@ def grouped_optimizer(
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             key = factors.get(parameter, 1.0), not per_class_weights.search(name)
-            if "preencoder." in name and hasattr(args, "tuned_lr_factor"):  # pretrained with Adam
+            if _is_pretrained(name, args) and hasattr(args, "tuned_lr_factor"):  # with Adam
                 key = key[0] * args.tuned_lr_factor, False
             groups.setdefault(key, []).append(parameter)
     params = [{"params": each, "orthogonalize": key[1]} for key, each in groups.items()]
@@ -31,3 +32,8 @@ def grouped_optimizer(
     for group, (factor, _) in zip(optimizer.param_groups, groups, strict=True):
         group["lr"] *= factor
     return optimizer
+
+
+def _is_pretrained(weight: str, args: argparse.Namespace) -> bool:
+    part = getattr(args, weight.partition(".")[0], None)  # such as the encoder's name
+    return "preencoder." in weight or (part in PRETRAINED and ".lora." not in weight)

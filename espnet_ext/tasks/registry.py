@@ -9,6 +9,7 @@ from espnet2.utils.types import str_or_none
 
 from espnet_ext.features.augment import SpectralAugment
 from espnet_ext.nets.cnn_tdnnf import CnnTdnnfEncoder
+from espnet_ext.training.adamw import FusedAdamW
 from espnet_ext.training.muon import Muon
 from espnet_ext.training.schedule import WarmupDecay
 
@@ -19,6 +20,7 @@ PER_TOKEN_WEIGHTS = re.compile(r"(decoder|frontend)\.(embed|output)|ctc_lo|gvec"
 
 def register_optimizers() -> None:
     abs_task.optim_classes["muon"] = Muon
+    abs_task.optim_classes["fused_adamw"] = FusedAdamW
 
 
 def register_schedulers() -> None:

@@ -11,6 +11,7 @@ from espnet2.tasks import abs_task, asr, st
 
 from espnet_ext.attention.parts import OWN_DECODERS, OWN_ENCODERS
 from espnet_ext.config import build
+from espnet_ext.features.whisper_frontend import WhisperMelFrontend
 from espnet_ext.fixmatch.augment import SpeechChainAugment
 from espnet_ext.nets.tdnnf import constrain_after_updates
 from espnet_ext.tasks.optimizers import grouped_optimizer
@@ -35,6 +36,7 @@ def register() -> None:
         ):
             choices.classes.update({key: pkgutil.resolve_name(place) for key, place in own.items()})
         module.specaug_choices.classes.update(SPECAUGS, speech_chain=SpeechChainAugment)
+        module.frontend_choices.classes["hf_whisper"] = WhisperMelFrontend
         _extend(task)
 
 

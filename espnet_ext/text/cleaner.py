@@ -70,6 +70,19 @@ class Cleaner:
         words += self._words(text[start:])
         return (" " if self.has_spaces else "").join(words)
 
+    def without_tags(self, text: str) -> str:
+        return BRACKETED.sub(lambda found: " " if self.is_tag(found[0]) else found[0], text)
+
+    def as_written(self, text: str) -> str:
+        """With its case and punctuation, for a decoder that can write those."""
+        return " ".join(split_words(_SILENT.sub("", self.without_tags(text))))
+
+    def letters_of(self, piece: str) -> str:
+        """Of any piece of a line: its letters in the transcripts' case, and spaces for the rest."""
+        piece = _SILENT.sub("", piece)
+        piece = piece if "’" in self.letters + self.punctuation else piece.replace("’", "'")
+        return self._not_letters.sub(" " if self.has_spaces else "", self._in_case(piece))
+
     def as_transcript(self, prose: str) -> str:
         """Empty if it has digits and the transcripts spell their numbers, which we cannot do."""
         return "" if not self.has_digits and _DIGIT.search(prose) else self(prose)
@@ -113,6 +126,11 @@ class Cleaner:
     def _not_kept_capitals(self) -> regex.Pattern[str]:
         capitals = "".join(filter(str.isupper, self.letters))
         return regex.compile(f"[^\\n{capitals}]+")
+
+    @cached_property
+    def _not_letters(self) -> regex.Pattern[str]:
+        # The mark for broken UTF-8 counts as a letter, so that a search must pay for writing it.
+        return regex.compile(f"[^{LETTERS}\ufffd{regex.escape(self.letters + self.punctuation)}]+")
 
     @cached_property
     def _unwanted(self) -> regex.Pattern[str]:

@@ -47,7 +47,7 @@ class Cleaning:
             has_digits=any(map(str.isdecimal, characters)),
             has_spaces=any(cases) or any(len(text.split()) > 1 for text in transcripts),
         )
-        speech = [_without_tags(text, cleaner) for text in transcripts]
+        speech = [cleaner.without_tags(text) for text in transcripts]
         letters = (_marks_used_as_letters(speech) | set(self.letters)) - set(self.not_letters)
         cleaner = replace(cleaner, word_boundaries=not lacks_word_boundaries(speech))
         if self.normalize:
@@ -75,14 +75,10 @@ class Cleaning:
 
 def what_is_removed(transcripts: Sequence[str], cleaner: Cleaner) -> Counter[str]:
     """How often `cleaner` takes each mark and each tag out of `transcripts`."""
-    speech = [_without_tags(text, cleaner).replace("’", "'") for text in transcripts]
+    speech = [cleaner.without_tags(text).replace("’", "'") for text in transcripts]
     bracketed = (each for text in transcripts for each in BRACKETED.findall(text))
     marks = _count_marks(speech) - _count_marks(map(cleaner, transcripts))
     return marks + Counter(filter(cleaner.is_tag, bracketed))
-
-
-def _without_tags(text: str, cleaner: Cleaner) -> str:
-    return BRACKETED.sub(lambda found: " " if cleaner.is_tag(found[0]) else found[0], text)
 
 
 def _count_marks(texts: Iterable[str]) -> Counter[str]:

@@ -5,19 +5,25 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import sentencepiece
 
 from espnet_ext.config import require
 from espnet_ext.files import read_json, replacing, write_json
 
+if TYPE_CHECKING:
+    from espnet_ext.text.letters import LetterSpeller
+
 BLANK, UNKNOWN, SPACE, EOS = "<blank>", "<unk>", "<space>", "<sos/eos>"
 TOKENS_FILE, PIECES_FILE = "tokens.json", "bpe.model"
+LETTERS_FILE = "letters.json"  # beside Whisper's tokens
 
 
 class Tokenizer:
     """`pieces` is a serialised sentencepiece model. Without one, the tokens are characters."""
+
+    speller: LetterSpeller | None = None  # where the CTC branch has units of its own
 
     def __init__(self, tokens: list[str], pieces: bytes | None = None) -> None:
         self.tokens, self.pieces = tokens, pieces
@@ -33,6 +39,18 @@ class Tokenizer:
         if self._model and tokens:
             return " ".join(self._model.decode_pieces(tokens).split())
         return " ".join("".join(" " if token == SPACE else token for token in tokens).split())
+
+    def ctc_units(self, ids: Sequence[int]) -> list[tuple[int, ...]]:
+        """What the CTC branch emits for each token."""
+        return [(token,) for token in ids]
+
+    def as_transcript(self, text: str) -> str:
+        """What `decode` gives, in the form that is scored."""
+        return text
+
+    def spell(self, unfinished: bytes, token: int) -> tuple[bytes, str]:
+        """The letters and spaces that a token adds. A token may leave a character `unfinished`."""
+        return b"", " " if self.tokens[token] == SPACE else self.tokens[token].replace("▁", " ")
 
     def words(self, ids: Sequence[int]) -> Iterator[tuple[str, int, int]]:
         """The words of `decode(ids)`, each with the start and end of its tokens in `ids`."""
@@ -50,6 +68,10 @@ class Tokenizer:
 
     @classmethod
     def load(cls, directory: Path) -> Tokenizer:
+        if (directory / LETTERS_FILE).exists():
+            from espnet_ext.text.whisper_tokens import WhisperTokenizer  # which derives from this
+
+            return WhisperTokenizer.load(directory)
         file = directory / PIECES_FILE
         return cls(read_json(directory / TOKENS_FILE), file.read_bytes() if file.exists() else None)
 

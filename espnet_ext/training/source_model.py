@@ -11,6 +11,7 @@ from torch import Tensor
 from espnet_ext.config import read_yaml, require
 from espnet_ext.errors import InputError
 from espnet_ext.files import read_json
+from espnet_ext.text.tokens import LETTERS_FILE
 
 _FRONTEND_DEFAULTS = {"fs": 16000, "n_fft": 512, "hop_length": 128, "n_mels": 80}  # ESPnet's
 _OF_THE_SOURCE_TEXT = ("ctc.", "extra_asr_decoder.")  # in ESPnet's ST model
@@ -28,6 +29,8 @@ class SourceModel(NamedTuple):
             layout = read_json(path / "network.json")
             config = layout | {"frontend_conf": layout["stock"]["frontend_conf"]}
             config["token_list"] = read_json(path / "tokens.json")
+            if (path / LETTERS_FILE).exists():
+                config["letters"] = read_json(path / LETTERS_FILE)
             return cls(path, _weights(path / "model.pth"), config)
         require(
             path.is_file() and path.with_name("config.yaml").exists(),
@@ -48,6 +51,8 @@ def _weights(path: Path) -> dict[str, Tensor]:
 
 
 def tokens_of(config: Mapping[str, Any], weight: str) -> list[str]:
+    if config.get("letters") and weight.startswith("ctc."):
+        return config["letters"]
     is_of_source = config.get("src_token_list") and weight.startswith(_OF_THE_SOURCE_TEXT)
     return list(config.get("src_token_list" if is_of_source else "token_list") or [])
 

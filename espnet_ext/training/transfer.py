@@ -15,6 +15,7 @@ from espnet_ext.progress import note, warn
 from espnet_ext.training.source_model import SourceModel, features_of, tokens_of
 
 _USUAL_PARTS = ("preencoder", "encoder", "decoder", "ctc")  # `normalize` is the target's own
+_WHERE_FROM = {"model", "config"}  # of a pretrained part, before and after it is saved
 _ROW_FOR_EACH_TOKEN = re.compile(r"(decoder\.(embed(\.0)?|output(_layer)?)|ctc_lo)\.(weight|bias)$")
 
 
@@ -139,6 +140,6 @@ def _compare_settings(part: str, source: SourceModel, config: Mapping[str, Any])
     kind = part.partition(".")[0]
     if source.config.get(kind) == config.get(kind):
         theirs, ours = (each.get(f"{kind}_conf") or {} for each in (source.config, config))
-        keys = (key for key in sorted({*theirs, *ours}) if "dropout" not in key)
+        keys = (key for key in sorted({*theirs, *ours} - _WHERE_FROM) if "dropout" not in key)
         if different := {key: theirs.get(key) for key in keys if theirs.get(key) != ours.get(key)}:
             warn(f"{source.path} had other settings in {kind}_conf: {different}")

@@ -9,6 +9,7 @@ from espnet_ext.nets.lstm_decoder import AttentionLstmDecoder
 from espnet_ext.search.beam import BeamOptions, beam_search
 from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.text.ngram import BackoffLm, kneser_ney_arpa
+from espnet_ext.text.tokens import Tokenizer
 
 TOKENS = ["<blank>", "a", "b", "<space>", "<sos/eos>"]
 ARPA = """\\data\\
@@ -38,10 +39,10 @@ def lm(tmp_path):
 
 def test_the_gains_sum_to_the_sentences_probability_in_letters_and_pieces(lm):
     by_hand = (-0.1 - 0.3 - 0.6 - 0.5) * math.log(10)  # ab b; a new word could spell the same
-    letters = total(WordFusion(lm, TOKENS), [1, 2, 3, 3, 2, 4])
-    pieces = total(WordFusion(lm, ["▁a", "b", "▁b", "<sos/eos>"]), [0, 1, 2, 3])
+    letters = total(WordFusion(lm, Tokenizer(TOKENS)), [1, 2, 3, 3, 2, 4])
+    pieces = total(WordFusion(lm, Tokenizer(["▁a", "b", "▁b", "<sos/eos>"])), [0, 1, 2, 3])
     assert letters == pytest.approx(pieces) and 0 < letters - by_hand < 0.04
-    assert -20 < total(WordFusion(lm, TOKENS), [2, 1, 3, 2, 4]) < by_hand - 3
+    assert -20 < total(WordFusion(lm, Tokenizer(TOKENS)), [2, 1, 3, 2, 4]) < by_hand - 3
 
 
 def test_an_estimated_lm_sums_to_one_after_any_history(tmp_path):
@@ -58,7 +59,11 @@ def test_an_estimated_lm_sums_to_one_after_any_history(tmp_path):
 def test_a_full_beam_ranks_as_enumeration_does(lm):
     torch.manual_seed(0)
     decoder = AttentionLstmDecoder(5, 6, hidden_size=8, attention_size=4).eval()
-    memory, lengths, fusion = torch.randn(2, 4, 6), torch.tensor([4, 3]), WordFusion(lm, TOKENS)
+    memory, lengths, fusion = (
+        torch.randn(2, 4, 6),
+        torch.tensor([4, 3]),
+        WordFusion(lm, Tokenizer(TOKENS)),
+    )
     found = beam_search(decoder, memory, lengths, 4, BeamOptions(400, 0, 3, 0.7), lm=fusion)
     for index, length in enumerate(lengths.tolist()):
         scores = {}

@@ -42,6 +42,7 @@ class EncoderFeatures(Features):
     tuned_layers: dict[str, Any] | None = None
 
     is_spectrum: ClassVar[bool] = False
+    is_encoded: ClassVar[bool] = True
     sample_rate: ClassVar[int] = 16000
     frames_per_second: ClassVar[float] = 50
 

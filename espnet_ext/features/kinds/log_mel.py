@@ -1,22 +1,19 @@
 """The features of the attention models: ESPnet's default front end, less each utterance's mean."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional
-from torchaudio.functional import melscale_fbanks
 
 from espnet_ext.config import require
 from espnet_ext.data.audio import resample
 from espnet_ext.features.interface import Clock, Features
+from espnet_ext.features.mel_spectrum import log_mel_spectrum, mel_filters
 from espnet_ext.features.pauses import quietest_cuts
 
 _DIGITAL_SILENCE = 2.0**-15
 _LONGEST_SILENCE_SECONDS = 0.2
-_BLOCK_FRAMES = 4000  # bounds the memory
 
 
 @dataclass(frozen=True)
@@ -61,20 +58,10 @@ class LogMelFeatures(Features):
         samples = resample(samples, self.sample_rate * pitch_factor, self.sample_rate)
         samples = np.concatenate([samples[start:end] for start, end in self._sounding(samples)])
         conf = self.frontend_conf()
-        size, window = conf["n_fft"], conf["win_length"]
-        hop = round(conf["hop_length"] / pitch_factor)
-        if len(samples) < size:
+        if len(samples) < conf["n_fft"]:
             return np.zeros((0, self.num_bins), np.float32)
-        audio = torch.from_numpy(samples.astype(np.float32, copy=False))
-        audio, blocks = functional.pad(audio[None], (size // 2, size // 2), "reflect")[0], []
-        for start in range(0, len(audio) - size + 1, _BLOCK_FRAMES * hop):
-            block = audio[start : start + (_BLOCK_FRAMES - 1) * hop + size]
-            spectrum = torch.stft(
-                block, size, hop, window, torch.hann_window(window), False, return_complex=True
-            )
-            power = spectrum.real.square() + spectrum.imag.square()
-            blocks.append((power.T @ self.filters).clamp(min=1e-10).log())
-        features = torch.cat(blocks)
+        hop = round(conf["hop_length"] / pitch_factor)
+        features = log_mel_spectrum(samples, self.filters, conf["win_length"], hop)
         return (features - features.mean(0)).numpy()
 
     def pieces(self, frames: torch.Tensor, longest: int) -> list[torch.Tensor]:
@@ -100,8 +87,6 @@ class LogMelFeatures(Features):
         gaps = runs[runs[:, 1] - runs[:, 0] >= _LONGEST_SILENCE_SECONDS * self.sample_rate]
         return np.concatenate([[0], gaps.ravel(), [len(samples)]]).reshape(-1, 2)
 
-    @cached_property
+    @property
     def filters(self) -> torch.Tensor:
-        """(F, num_bins). ESPnet takes the same from librosa, whose import lasts over a second."""
-        rate, size = self.sample_rate, self.frontend_conf()["n_fft"] // 2 + 1
-        return melscale_fbanks(size, 0, rate / 2, self.num_bins, rate, "slaney", "slaney")
+        return mel_filters(self.sample_rate, self.frontend_conf()["n_fft"], self.num_bins)

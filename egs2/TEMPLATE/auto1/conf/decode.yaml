@@ -1,0 +1,5 @@
+# Every pair of weights, and each CTC weight without the LM, is tried on part of the dev set.
+beam_size: 5
+ctc_weights: [0, 0.3, 0.5]
+lm_weights: [0.2]
+tuning_utterances: 100

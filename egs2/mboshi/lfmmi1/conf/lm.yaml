@@ -1,0 +1,1 @@
+../../../custom/lfmmi1/conf/lm.yaml

@@ -1,0 +1,1 @@
+"""Fine-tuning a pretrained recogniser: its configs, the time that it takes, and its export."""
