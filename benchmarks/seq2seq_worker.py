@@ -24,7 +24,13 @@ _IGNORED_LABEL = -100
 @click.argument("batch_size", type=int)
 @click.argument("rate", type=float)
 def main(
-    model: Path, train: Path, output: Path, language: str, passes: float, batch_size: int, rate: float
+    model: Path,
+    train: Path,
+    output: Path,
+    language: str,
+    passes: float,
+    batch_size: int,
+    rate: float,
 ) -> None:
     whisper, processor = read_whisper(model, torch.float32)
     processor.tokenizer.set_prefix_tokens(language, "transcribe", predict_timestamps=False)
@@ -53,7 +59,10 @@ def main(
 
 def _collate(examples: list[Any]) -> dict[str, torch.Tensor]:
     labels = pad_sequence([each["labels"] for each in examples], True, _IGNORED_LABEL)
-    return {"input_features": torch.stack([x["input_features"] for x in examples]), "labels": labels}
+    return {
+        "input_features": torch.stack([x["input_features"] for x in examples]),
+        "labels": labels,
+    }
 
 
 if __name__ == "__main__":

@@ -23,40 +23,28 @@ def word_spans(
     """In frames of the (T, D) features. A word's confidence is the mean of its tokens'."""
     if not hypothesis.tokens:
         return []
-    places = _token_places(model, frames, tokenizer.ctc_units(hypothesis.tokens)) * len(frames)
-    return [
-        Span(
-            word,
-            places[first, 0],
-            places[end - 1, 1],
-            float(np.mean(hypothesis.confidences[first:end])),
-        )
-        for word, first, end in tokenizer.words(hypothesis.tokens)
-    ]
+    units = tokenizer.ctc_units(hypothesis.tokens)
+    flat, starts = list(itertools.chain(*units)), [0, *itertools.accumulate(map(len, units))]
+    places, spans, time = _places(model, frames, flat) * len(frames), [], 0.0
+    for word, first, end in tokenizer.words(hypothesis.tokens):
+        own = range(starts[first], starts[end])
+        if own and tokenizer.speller and flat[own[0]] == SPACE_NUMBER:
+            own = own[1:]
+        # A lone punctuation mark has no units, and takes no time.
+        start, time = (places[own[0], 0], places[own[-1], 1]) if own else (time, time)
+        spans.append(Span(word, start, time, float(np.mean(hypothesis.confidences[first:end]))))
+    return spans
 
 
-def _token_places(
-    model: ESPnetASRModel, frames: Tensor, units: list[tuple[int, ...]]
-) -> np.ndarray:
+def _places(model: ESPnetASRModel, frames: Tensor, units: list[int]) -> np.ndarray:
     """(L, 2) starts and ends, as shares of the utterance. Without CTC, they are spread evenly."""
-    if model.ctc and any(units):
+    if model.ctc and units:
         memory = encode(model, *padded([frames], next(model.parameters()).device))[0]
         log_probs = model.ctc.log_softmax(memory)[0].cpu().numpy()
-        if (places := align_ctc(log_probs, list(itertools.chain(*units)))) is not None:
+        if (places := align_ctc(log_probs, units)) is not None:
             heard = len(log_probs) - getattr(model.encoder, "added_frames", 0)
-            return np.minimum(_joined(places, units) / heard, 1)
+            return np.minimum(places / heard, 1)
     return (np.arange(len(units))[:, None] + [0, 1]) / len(units)
-
-
-def _joined(places: np.ndarray, units: list[tuple[int, ...]]) -> np.ndarray:
-    """From each unit's place to each token's. A token without a sound takes no time."""
-    joined, done, end = [], 0, places[0, 0]
-    for own in units:
-        first = done + (len(own) > 1 and own[0] == SPACE_NUMBER)
-        done += len(own)
-        start, end = (places[first, 0], places[done - 1, 1]) if own else (end, end)
-        joined.append((start, end))
-    return np.array(joined)
 
 
 def align_ctc(log_probs: np.ndarray, tokens: list[int]) -> np.ndarray | None:

@@ -46,6 +46,7 @@ class Wishes:
 
     Attributes:
         passes: of fine-tuning, over the transcribed speech.
+        most_passes: the same, if Whisper turns out to know the language poorly.
         self_training_passes: the same for self-training, or 0 without untranscribed speech.
         unlabelled_ratio: untranscribed utterances for each transcribed one, in self-training.
         trials, tuning_utterances: how often so many dev utterances are decoded to tune the search.
@@ -53,6 +54,7 @@ class Wishes:
     """
 
     passes: float
+    most_passes: float
     self_training_passes: float
     unlabelled_ratio: float
     trials: int
@@ -91,11 +93,21 @@ class Planner:
         is_closed = unseen_share(target / "train/text", target / "dev/text") < _CLOSED_VOCABULARY
         if is_closed and sum(seconds.values()) + self._lfmmi_seconds() <= self.budget:
             seconds["mono"] = self._lfmmi_seconds()
-        note(f"{name} is fine-tuned, in up to {passes:g} passes over the transcribed speech")
+        note(f"{name} is fine-tuned, in {passes:g} passes over the transcribed speech")
         self._announce(seconds)
-        labelled = self._labelled(more_passes).utterances
+        one_pass = Costs(size, self.speed).training(self._transcribed.seconds)
+        spare = _to_halves((self.budget - sum(seconds.values())) / one_pass)
+        if extra := min(spare, wishes.most_passes - passes):
+            minutes = math.ceil(extra * one_pass / 60)
+            note(f"if the model knows the language poorly, it trains for {minutes} minutes more")
         return Candidates(
-            name, needs_lora, passes, more_passes, labelled, "whisper" in seconds, "mono" in seconds
+            model=name,
+            needs_lora=needs_lora,
+            passes=passes + extra,
+            self_training_passes=more_passes,
+            pseudo_labels=self._labelled(more_passes).utterances,
+            has_untrained="whisper" in seconds,
+            has_lfmmi="mono" in seconds,
         )
 
     def _affordable_share(self, size: ModelSize) -> float:
@@ -144,7 +156,7 @@ class Planner:
     def _announce(self, seconds: dict[str, float]) -> None:
         each = ", ".join(f"{name} {math.ceil(own / 60)}" for name, own in seconds.items())
         total = sum(seconds.values())
-        note(f"the rest will take about {math.ceil(total / 60)} minutes at most ({each})")
+        note(f"the rest will take about {math.ceil(total / 60)} minutes ({each})")
         if total > self.budget:
             warn(f"nothing fits into --time-budget {self.budget / 60:g} on this machine")
 

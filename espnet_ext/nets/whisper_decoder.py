@@ -12,6 +12,7 @@ from espnet_ext.config import require
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.features.precision import mixed_precision
 from espnet_ext.nets import whisper_padding
+from espnet_ext.nets.packed_attention import PackedAttention
 from espnet_ext.nets.packing import Packing
 from espnet_ext.nets.pretrained_linear import ConvertedWeight, freeze_layers
 from espnet_ext.nets.whisper_layers import (
@@ -29,18 +30,16 @@ class DecoderLayer(Layer):
         self.encoder_attn_layer_norm, self.encoder_attn = nn.LayerNorm(size), Attention(size, heads)
 
     def forward(
-        self, hidden: Tensor, causal: list[Tensor], memory: Tensor, counts: list[Tensor]
+        self, hidden: Tensor, to_itself: PackedAttention, memory: Tensor, to_memory: PackedAttention
     ) -> Tensor:
-        """`causal` and `counts` are the biases of the attention to itself and to `memory`."""
-        lengths = list(map(len, causal))
-        hidden = self.attend_to_itself(hidden, lengths, causal)
+        hidden = self.attend_to_itself(hidden, to_itself)
         normed = self.encoder_attn_layer_norm(hidden)
-        hidden = hidden + self.dropout(self.encoder_attn(normed, lengths, memory, counts))
+        hidden = hidden + self.dropout(self.encoder_attn(normed, memory, to_memory))
         return self.feed_forward(hidden)
 
 
 class WhisperDecoder(AbsDecoder, BatchScorerInterface):
-    """`decoder: hf_whisper`. Its tokens are Whisper's, up to and including the end of text.
+    """`decoder: hf_whisper`. Its tokens are Whisper's; those after the end of text may be left out.
 
     ESPnet starts each text with one token. Here Whisper's prompt takes the place of that token.
 
@@ -68,9 +67,12 @@ class WhisperDecoder(AbsDecoder, BatchScorerInterface):
         super().__init__()
         config, weights = read_part("decoder", model, config)
         self.config = config
-        size, self.vocab_size = config["d_model"], config["eos_token_id"] + 1
+        size, self.vocab_size = config["d_model"], vocab_size
         require(encoder_output_size == size, f"this Whisper needs an encoder of size {size}")
-        require(vocab_size == self.vocab_size, f"this Whisper has {self.vocab_size} tokens")
+        require(
+            config["eos_token_id"] < vocab_size <= config["vocab_size"],
+            f"the token list has {vocab_size} entries, and is not this Whisper's",
+        )
         if language not in config["prompts"]:
             raise InputError(unknown_name("language", language, config["prompts"]))
         sizes = size, config["decoder_attention_heads"], config["decoder_ffn_dim"]
@@ -104,16 +106,15 @@ class WhisperDecoder(AbsDecoder, BatchScorerInterface):
         packing = Packing(counts.to(tokens.device) + added)
         prompted = torch.cat([self.prompt.expand(len(tokens), -1), tokens[:, 1:]], 1)
         hidden = self.embedded(packing.pack(prompted), packing.time)
-        heard, longest = Packing(frames.to(memory.device)), prompted.shape[1]
+        heard, longest = Packing(frames.to(memory.device)), int(packing.lengths.max())
         with mixed_precision(memory.device.type):
             memory = in_autocast_precision(heard.pack(memory))
-            biases = list(
-                heard.pack(self.log_counts(heard.lengths)).to(memory).split(frames.tolist())
-            )
             future = memory.new_full((longest, longest), -torch.inf).triu(1)
-            causal = [future[:length, :length] for length in packing.lengths.tolist()]
+            to_itself = PackedAttention(packing, packing, future.expand(len(tokens), -1, -1))
+            log_counts = self.log_counts(heard.lengths)[:, None].to(memory)
+            to_memory = PackedAttention(packing, heard, log_counts)
             for layer in self.layers:
-                hidden = layer(hidden, causal, memory, biases)
+                hidden = layer(hidden, to_itself, memory, to_memory)
         return hidden[packing.time >= added]
 
     def log_counts(self, frames: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from espnet_ext.config import require
 from espnet_ext.features.kinds.whisper_mel import DYNAMIC_RANGE, SILENCE
 from espnet_ext.features.precision import mixed_precision
 from espnet_ext.nets import whisper_padding
+from espnet_ext.nets.packed_attention import PackedAttention
 from espnet_ext.nets.packing import Packing, valid_mask
 from espnet_ext.nets.pretrained_linear import freeze_layers
 from espnet_ext.nets.whisper_layers import Layer, fill, in_autocast_precision, read_part
@@ -67,16 +68,15 @@ class UnpaddedEncoder(AbsEncoder):
         """(B, T, bins) -> (B, T / 2 + `added_frames`, D), and the new lengths."""
         ilens, window = ilens.to(xs_pad.device), self.embed_positions.num_embeddings
         packing = Packing((ilens + 1) // 2 + self.added_frames)
-        lengths = packing.lengths.tolist()
         positions = packing.pack(whisper_padding.positions(packing.lengths, window))
-        counts = packing.pack(whisper_padding.log_counts(packing.lengths, window))
+        counts = whisper_padding.log_counts(packing.lengths, window)[:, None]
         with mixed_precision(xs_pad.device.type):
             hidden = functional.gelu(self.conv1(self._with_silence(xs_pad, ilens).mT))
             hidden = functional.gelu(packing.pack(self.conv2(hidden).mT))
             hidden = hidden + self.embed_positions(positions)
-            biases = list(in_autocast_precision(counts).split(lengths))
+            attend = PackedAttention(packing, packing, in_autocast_precision(counts))
             for layer in self.layers:
-                hidden = layer.feed_forward(layer.attend_to_itself(hidden, lengths, biases))
+                hidden = layer.feed_forward(layer.attend_to_itself(hidden, attend))
         return packing.pad(self.layer_norm(hidden)), packing.lengths, None
 
     def _with_silence(self, mels: Tensor, lengths: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from espnet_ext.config import require
+from espnet_ext.nets.packed_attention import PackedAttention
 from espnet_ext.nets.pretrained_linear import PretrainedLinear
 
 
@@ -22,31 +23,15 @@ class Attention(nn.Module):
         self.k_proj = PretrainedLinear(size, size, bias=False)
         self.out_proj = PretrainedLinear(size, size)
 
-    def forward(
-        self, inputs: Tensor, lengths: list[int], source: Tensor, biases: list[Tensor]
-    ) -> Tensor:
-        """Each utterance's L rows of `inputs` attend to its T rows of `source`.
-
-        Its entry in `biases`, of shape (T,) or (L, T), is added to the scores.
-        """
-        source_lengths = [each.shape[-1] for each in biases]
-        queries = self.in_heads(self.q_proj(inputs)).split(lengths, 1)
-        keys, values = (
-            self.in_heads(each(source)).split(source_lengths, 1)
-            for each in (self.k_proj, self.v_proj)
-        )
-        attended = map(_attended, queries, keys, values, biases, strict=True)
-        return self.out_proj(torch.cat([each.transpose(0, 1) for each in attended]).flatten(1))
+    def forward(self, inputs: Tensor, source: Tensor, attend: PackedAttention) -> Tensor:
+        """The (N, D) `inputs` attend to the (M, D) `source`."""
+        projected = self.q_proj(inputs), self.k_proj(source), self.v_proj(source)
+        attended = attend(*(each.unflatten(1, (self.heads, -1)) for each in projected))
+        return self.out_proj(attended.flatten(1))
 
     def in_heads(self, projected: Tensor) -> Tensor:
         """(..., T, D) -> (..., heads, T, D / heads)."""
         return projected.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
-
-
-def _attended(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """On a CPU, the backward pass of torch's fused attention takes twice as long as this one's."""
-    scores = torch.baddbmm(bias, queries, keys.mT, alpha=keys.shape[2] ** -0.5)
-    return scores.softmax(2) @ values
 
 
 class Layer(nn.Module):
@@ -58,9 +43,9 @@ class Layer(nn.Module):
         self.final_layer_norm, self.dropout = nn.LayerNorm(size), nn.Dropout(dropout)
         self.fc1, self.fc2 = PretrainedLinear(size, inner_size), PretrainedLinear(inner_size, size)
 
-    def attend_to_itself(self, hidden: Tensor, lengths: list[int], biases: list[Tensor]) -> Tensor:
+    def attend_to_itself(self, hidden: Tensor, attend: PackedAttention) -> Tensor:
         normed = in_autocast_precision(self.self_attn_layer_norm(hidden))
-        return hidden + self.dropout(self.self_attn(normed, lengths, normed, biases))
+        return hidden + self.dropout(self.self_attn(normed, normed, attend))
 
     def feed_forward(self, hidden: Tensor) -> Tensor:
         inner = functional.gelu(self.fc1(self.final_layer_norm(hidden)))

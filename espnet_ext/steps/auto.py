@@ -36,17 +36,18 @@ def choose_candidates(
     from espnet_ext.fine_tuning.costs import ModelSize, measure_speed
 
     settings, search = read_yaml(train), load(AttentionDecodeConfig, decode)
-    if language not in LANGUAGES:  # without one, that is only known once Whisper has listened
-        settings = based_on(settings, read_yaml(cases).get("new_language", {}))
     require(settings.get("passes", 0) > 0, f"{train} must give `passes`")
+    if_new = based_on(settings, read_yaml(cases).get("new_language", {}))["passes"]
+    may_be_known = not language or language in LANGUAGES
     further = read_yaml(self_training) if self_training else {}
     wishes = Wishes(
-        passes=settings["passes"],
+        passes=settings["passes"] if may_be_known else if_new,
+        most_passes=max(settings["passes"], if_new),
         self_training_passes=further.get("passes", 0),
         unlabelled_ratio=further.get("fixmatch_conf", {}).get("unlabelled_ratio", 1),
         trials=len(search.ctc_weights) * (1 + len(search.lm_weights)),
         tuning_utterances=search.tuning_utterances,
-        has_untrained=not language or language in LANGUAGES,
+        has_untrained=may_be_known,
     )
     planner = Planner(corpora, whisper_set, wishes, measure_speed(device), 60 * minutes)
     if model:

@@ -10,7 +10,7 @@ from espnet_ext.files import write_json
 from espnet_ext.fine_tuning.candidates import Planner, Wishes
 from espnet_ext.fine_tuning.costs import ModelSize
 
-WISHES = Wishes(10, 0, 3, 4, 100, has_untrained=True)
+WISHES = Wishes(10, 10, 0, 3, 4, 100, has_untrained=True)
 LAPTOP = 4e11
 
 
@@ -42,6 +42,13 @@ def test_less_time_gives_fewer_passes_and_then_a_smaller_model(tmp_path, capsys)
 def test_a_budget_that_nothing_fits_into_is_said(tmp_path, capsys):
     chosen = planner(corpus(tmp_path, 600), 2).with_best_whisper(has_gpu=False)
     assert chosen.passes > 0 and "nothing fits" in capsys.readouterr().err
+
+
+def test_spare_time_is_kept_for_a_language_that_whisper_knows_poorly(tmp_path, capsys):
+    own = planner(corpus(tmp_path, 20), 30, replace(WISHES, passes=3))
+    assert 3 < own.with_best_whisper(has_gpu=False).passes < 10
+    expected, more = map(int, re.findall(r"(\d+) minutes", capsys.readouterr().err))
+    assert expected + more <= 30 + 1  # each is rounded up
 
 
 def test_a_gpu_gets_the_large_whisper(tmp_path):

@@ -11,6 +11,7 @@ from espnet_ext.errors import InputError
 from espnet_ext.features import precision
 from espnet_ext.features.kinds.whisper_mel import WhisperMelFeatures
 from espnet_ext.nets.cross_entropy import summed_cross_entropy
+from espnet_ext.nets.packed_attention import PackedAttention
 from espnet_ext.nets.pretrained_linear import PretrainedLinear
 from espnet_ext.nets.whisper_decoder import WhisperDecoder
 from espnet_ext.nets.whisper_encoder import UnpaddedEncoder
@@ -78,6 +79,18 @@ def test_an_utterance_gives_the_same_in_any_batch(hub):
         )
 
 
+def test_the_attention_for_gpus_gives_the_same(hub, monkeypatch):
+    encoder, decoder = parts(hub)
+    mels, text = (torch.rand(2, 50, 80), torch.tensor([50, 21])), torch.randint(TOKENS, (2, 6))
+
+    def logits():
+        return decoder(*encoder(*mels)[:2], text, torch.tensor([2, 6]))[0]
+
+    on_a_cpu = logits()
+    monkeypatch.setattr(PackedAttention, "one_by_one", PackedAttention.all_at_once)
+    torch.testing.assert_close(logits(), on_a_cpu, atol=1e-4, rtol=0)
+
+
 def test_a_token_at_a_time_gives_the_same(hub):
     encoder, decoder = parts(hub)
     memory, frames, _ = encoder(torch.rand(2, 50, 80), torch.tensor([50, 21]))
@@ -138,7 +151,7 @@ def test_faulty_settings_are_named(hub):
         UnpaddedEncoder(40, hub)
     with pytest.raises(InputError, match="give `model`"):
         UnpaddedEncoder(80)
-    with pytest.raises(InputError, match="has 262 tokens"):
+    with pytest.raises(InputError, match="is not this Whisper's"):
         WhisperDecoder(30, 32, hub)
     with pytest.raises(InputError, match="unknown language 'frr'"):
         WhisperDecoder(TOKENS, 32, hub, "frr")

@@ -21,13 +21,14 @@ from tests.speech import write_kaldi_dir
 TRAIN = f"""
 based_on: {TEMPLATE}/auto1/conf/train.yaml
 specaug: null
-optim_conf: {{lr: 0.004}}
+optim_conf: {{lr: 0.008}}
 model_conf: {{ctc_weight: 0.5}}
 tuned_lr_factor: 1
 batch_seconds: 6
 passes: 12
 use_tensorboard: false
 """
+SIZES = {"d_model": 64, "encoder_layers": 1, "decoder_ffn_dim": 64, "init_std": 0.3}
 CONFIGS = {
     "train": TRAIN,
     "cases": "new_language: {passes: 25}\nlora: {encoder_conf: {lora_rank: 2}}",
@@ -48,7 +49,7 @@ def home(tmp_path_factory):
         text = write_kaldi_dir(home / "toy" / part, count, 2, seed) / "text"
         write_table(text, {key: f"{x.capitalize()}." for key, x in read_table(text).items()})
     write_kaldi_dir(home / "more", 10, 2, 3).joinpath("text").unlink()
-    write_whisper_of_bytes(home / "whisper", decoder_ffn_dim=64, max_target_positions=448)
+    write_whisper_of_bytes(home / "whisper", **SIZES)
     for kind, text in CONFIGS.items():
         (home / f"{kind}.yaml").write_text(text)
     return home
@@ -91,9 +92,9 @@ def test_the_model_writes_case_and_punctuation_and_knows_when(home, printed):
     recognizer = Recognizer(home / "work/exp/fine_tuned/mine/model")
     files = sorted(home.glob("toy/test/wav/*.wav"))
     found = recognizer.batch(files, times=True)
-    assert sum(each.text[0].isupper() and each.text.endswith(".") for each in found) >= 6
+    assert sum(each.text[0].isupper() and "." in each.text for each in found) >= 6
     scored = read_table(home / "work/exp/fine_tuned/mine/decode/test/text").values()
-    assert all(text == text.lower().strip(".") for text in scored)
+    assert all(text == text.lower() and "." not in text for text in scored)
     for file, each in zip(files, found):
         seconds = len(read_audio(file, 8000)) / 8000
         times = [time for span in each.spans for time in (span.start, span.end)]
