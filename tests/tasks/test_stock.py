@@ -5,6 +5,8 @@ import re
 import pytest
 import torch
 import yaml
+from espnet2.bin.asr_inference import Speech2Text
+from espnet2.bin.hugging_face_export_vocabulary import export_vocabulary
 from espnet2.tasks.asr import ASRTask
 
 import espnet_ext
@@ -14,6 +16,7 @@ from espnet_ext.tasks.named import task_named
 from tests import toy_work
 from tests.commands import ROOT, succeeded
 from tests.commands import espnet_ext as command
+from tests.hub import write_encoder, write_whisper_of_bytes
 
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/espnet.md").read_text(), re.DOTALL)
 
@@ -39,6 +42,9 @@ def folder(work, tmp_path_factory):
         folder / "wav.scp", {k: kaldi / v for k, v in read_table(kaldi / "wav.scp").items()}
     )
     write_table(folder / "text", read_table(kaldi / "text"))
+    whisper = write_whisper_of_bytes(folder / "downloads/whisper")
+    export_vocabulary(str(folder / "whisper_tokens.txt"), str(whisper), "ERROR", [])
+    write_encoder(folder / "downloads/wav2vec2", "wav2vec2")
     (folder / "tokens.txt").write_text("\n".join(read_json(work / "tokens/tokens.json")))
     return folder
 
@@ -57,6 +63,9 @@ def arguments(folder, example, output):
         words += f" --{mode}_data_path_and_name_and_type {folder}/wav.scp,speech,sound"
         words += f" --{mode}_data_path_and_name_and_type {folder}/text,text,text"
         words += f" --{mode}_shape_file {folder}/wav.scp"
+    if config["decoder"] == "hf_whisper":
+        words += f" --token_type hugging_face --bpemodel {folder}/downloads/whisper"
+        words += f" --token_list {folder}/whisper_tokens.txt"
     return words.split()
 
 
@@ -72,6 +81,10 @@ def test_each_example_trains_and_loads(folder, tmp_path, example):
         not torch.equal(first[name], last[name])
         for name, _ in model.encoder.named_parameters("encoder")
     )
+    if "hf_whisper" in example:
+        files = output / "config.yaml", output / "2epoch.pth"
+        (best,) = Speech2Text(*files, ctc_weight=0.0, beam_size=2, maxlenratio=-4)(torch.rand(8000))
+        assert isinstance(best[0], str) and best[3].score.isfinite()
     if "transfer_from" in example:
         source = torch.load(folder / "exp/supervised/mine/model/model.pth")
         assert torch.equal(last["decoder.embed.weight"], source["decoder.embed.weight"])
