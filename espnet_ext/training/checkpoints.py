@@ -1,5 +1,6 @@
 """Checkpoints that outlive a kill, a full disk and a crash of the machine."""
 
+import datetime
 import os
 import traceback
 import zipfile
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from espnet_ext.errors import InputError
@@ -14,6 +16,9 @@ from espnet_ext.files import write_json
 from espnet_ext.progress import warn
 
 CHECKPOINT, _PREVIOUS = "checkpoint.pth", "checkpoint.previous.pth"
+# The statistics in a checkpoint of release 0.3.0 have these types. None of them runs code.
+_NUMPY_NUMBERS = [np.float64(0).__reduce__()[0], np.dtype, np.dtypes.Float64DType]
+torch.serialization.add_safe_globals([datetime.timedelta, *_NUMPY_NUMBERS])
 
 
 def make_way_for_checkpoint(folder: Path) -> None:
@@ -65,7 +70,7 @@ def is_whole(path: Path) -> bool:
 
 def write_history(folder: Path) -> None:
     """history.json: each epoch's means, for the learning curves."""
-    stats = torch.load(folder / CHECKPOINT, "cpu", weights_only=False, mmap=True)["reporter"][
+    stats = torch.load(folder / CHECKPOINT, "cpu", weights_only=True, mmap=True)["reporter"][
         "stats"
     ]
     epochs = [

@@ -7,6 +7,7 @@ from espnet2.asr.frontend.default import DefaultFrontend
 
 from espnet_ext.attention.word_times import align_ctc
 from espnet_ext.data.time_marks import Span, srt_lines
+from espnet_ext.features import mel_spectrum
 from espnet_ext.features.kinds import log_mel
 from espnet_ext.text.tokens import TokenConfig
 from tests.speech import RATE, WORDS, say
@@ -44,7 +45,7 @@ def test_words_know_their_tokens(kind):
 
 @pytest.mark.parametrize("settings", [(RATE, 20, 32, 10), (16000, 80, 50, 12.5)])
 def test_features_in_blocks_are_espnets(monkeypatch, settings):
-    monkeypatch.setattr(log_mel, "_BLOCK_FRAMES", 7)
+    monkeypatch.setattr(mel_spectrum, "_BLOCK_FRAMES", 7)
     features, samples = log_mel.LogMelFeatures(*settings), say(WORDS, np.random.default_rng(0))[0]
     frontend = DefaultFrontend(**features.frontend_conf(), frontend_conf=None)
     stock = frontend(torch.tensor(samples)[None], torch.tensor([len(samples)]))[0][0]
