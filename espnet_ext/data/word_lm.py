@@ -115,8 +115,9 @@ class LmText:
             return unspoken
         self._log.add(route, found, len(unspoken), "left out")
         note(
-            f"{found} of the {len(unspoken)} {route} are dev or test words, and are left out: it "
-            "seems to be made from those transcripts. If it is not, set trust_lexicon in lm.yaml"
+            f"{found} of the {len(unspoken)} {route} are dev or test words, and are left out. "
+            "The lexicon seems to be made from those transcripts; if it is not, set trust_lexicon "
+            "in lm.yaml"
         )
         return others
 

@@ -16,7 +16,7 @@ _MEANINGS = {
     "transfer_<source>": "An LF-MMI model of the corpus {source}, adapted to this corpus.",
     "mltl": "A multi-task model of all corpora, adapted to this corpus.",
     "mltl_olo": "A multi-task model of all the other corpora, adapted to this corpus.",
-    "continued": "The control for self_training: as many updates, without untranscribed speech.",
+    "continued": "The control for self_training: equally many updates, on transcribed speech alone.",
     # lfmmi1 and fixmatch1
     "self_training": "A model trained further on its own transcripts of the untranscribed speech.",
     # fixmatch1
@@ -53,8 +53,8 @@ _MEANINGS = {
         "FixMatch with that weak view, a static or dynamic prefix decoded from the original "
         "speech or the weak view, and the threshold after the @."
     ),
-    "top_n@…": "st_transfer, learning from so many translations of each utterance.",
-    "drop_share@…": "st_transfer, without that share of the least confident translations.",
+    "top_n@…": "st_transfer, with the number after the @ of translations for each utterance.",
+    "drop_share@…": "st_transfer, without the least confident translations: the share after the @.",
     "labels@…": "st_transfer, with translations by people, or by a trained or pretrained model.",
 }
 

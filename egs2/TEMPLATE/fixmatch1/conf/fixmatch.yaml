@@ -1,4 +1,4 @@
-# Laid over train.yaml for every system of stage 10.
+# Overrides train.yaml for every system of stage 10.
 # The threshold is the best of those tried on AN4's dev set, for static prefixes.
 fixmatch_conf:
   threshold: 0.5

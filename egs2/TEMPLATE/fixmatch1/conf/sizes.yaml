@@ -1,4 +1,4 @@
-# Minutes of transcribed training speech, and what is laid over train.yaml from so many on.
+# Minutes of transcribed training speech, and what overrides train.yaml from that amount upwards.
 30:
   num_iters_per_epoch: 200
 120:

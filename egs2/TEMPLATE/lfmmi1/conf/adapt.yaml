@@ -1,4 +1,4 @@
-# Laid over train.yaml for transfer.
+# Overrides train.yaml for transfer.
 transfer_conf:
   lr_factor: 0.25
   keep_head: true

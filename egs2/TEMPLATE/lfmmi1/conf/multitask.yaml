@@ -1,3 +1,3 @@
-# Laid over train.yaml for the multi-task and leave-one-out models.
+# Overrides train.yaml for the multi-task and leave-one-out models.
 batch_size: 32
 max_epoch: 8

@@ -1,4 +1,4 @@
-# Minutes of the targets' training speech, and what is laid over train.yaml from so many on.
+# Minutes of the targets' training speech, and what overrides train.yaml from that amount upwards.
 0:
   encoder_conf: {width: 256, bottleneck: 48, tdnnf_strides: [1, 1, 1, 1, 1]}
   head_conf: {width: 128}

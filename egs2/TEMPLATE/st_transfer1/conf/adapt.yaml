@@ -1,2 +1,2 @@
-# Laid over train.yaml for the target, after any transfer.
+# Overrides train.yaml for the target, after any transfer.
 transfer_conf: {}

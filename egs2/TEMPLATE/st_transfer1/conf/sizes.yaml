@@ -1,4 +1,4 @@
-# Minutes of all corpora's training speech, and what is laid over train.yaml from so many on.
+# Minutes of all corpora's training speech, and what overrides train.yaml from that amount upwards.
 0:
   num_iters_per_epoch: 150
 60:

@@ -1,2 +1,2 @@
-# Laid over train.yaml for speech translation.
+# Overrides train.yaml for speech translation.
 transfer_conf: {}

@@ -1,4 +1,4 @@
-# Laid over train.yaml for every system of stage 10.
+# Overrides train.yaml for every system of stage 10.
 # A weak base model passes a higher threshold too rarely.
 fixmatch_conf:
   threshold: 0.6

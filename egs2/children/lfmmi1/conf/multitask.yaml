@@ -1,2 +1,2 @@
-# Laid over train.yaml for the multi-task and leave-one-out models.
+# Overrides train.yaml for the multi-task and leave-one-out models.
 batch_size: 128

@@ -1,4 +1,4 @@
-# Laid over train.yaml for every system of stage 10. The paper's best threshold; the rest is ours.
+# Overrides train.yaml for every system of stage 10. The paper's best threshold; the rest is ours.
 fixmatch_conf:
   threshold: 0.5
   weight: 0.5
