@@ -1,11 +1,15 @@
 """Which systems auto1 trains, and for how long: by the speech, the machine and the budget."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
+
+from espnet_ext.config import require
 from espnet_ext.data.parts import test_sets_in
 from espnet_ext.data.tables import read_table
 from espnet_ext.files import read_json
@@ -159,6 +163,20 @@ class Planner:
         note(f"the rest will take about {math.ceil(total / 60)} minutes ({each})")
         if total > self.budget:
             warn(f"nothing fits into --time-budget {self.budget / 60:g} on this machine")
+
+
+def whisper_may_know(language: str) -> bool:
+    """Without a code, it may. Another spelling of one of its codes must not pass for a new one."""
+    if not language or language in LANGUAGES:
+        return True
+    plain = re.split(r"[-_]", language.lower())[0]
+    code = TO_LANGUAGE_CODE.get(plain, plain)
+    require(code not in LANGUAGES, f"--language: Whisper's code for '{language}' is {code}")
+    note(
+        f"'{language}' is not one of Whisper's codes, such as en or ru, so untrained Whisper "
+        "is not a candidate"
+    )
+    return False
 
 
 def _to_halves(passes: float) -> float:

@@ -74,6 +74,7 @@ class AttentionRecipe(FineTuningRecipe):
             work = attention.tokens.planned(
                 self.tokens_config, texts, output, pretrained=pretrained
             )
+            work.inputs += [text.with_name("written") for text in texts if text.name == "text"]
         self.add(name, work)
 
     def add_word_lm(self, sources: Sequence[str] = ()) -> None:

@@ -223,6 +223,7 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
             targets=[self.target],
             systems=["self_training" if self_trains else "mono"],
             size_to_data=True,
+            train_args="" if self.pretrained else self.train_args,
             lexicon={self.target: None},
             lm_text={self.target: self.lm_text},
             arpa={self.target: self.arpa},

@@ -16,7 +16,7 @@ _MEANINGS = {
     "transfer_<source>": "An LF-MMI model of the corpus {source}, adapted to this corpus.",
     "mltl": "A multi-task model of all corpora, adapted to this corpus.",
     "mltl_olo": "A multi-task model of all the other corpora, adapted to this corpus.",
-    "continued": "The control for self_training: equally many updates, on transcribed speech alone.",
+    "continued": "The control for self_training: equal updates, on transcribed speech alone.",
     # lfmmi1 and fixmatch1
     "self_training": "A model trained further on its own transcripts of the untranscribed speech.",
     # fixmatch1

@@ -1,6 +1,7 @@
 """The steps of attention recognisers, and those that FixMatch adds."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from espnet_ext.config import build, load
 from espnet_ext.progress import note
@@ -33,6 +34,8 @@ def tokens(
         else:
             sentences += read_table(path).values()
     if pretrained and is_whisper(pretrained[0]):
+        for written in filter(Path.exists, (path.with_name("written") for path in texts)):
+            sentences += read_table(written).values()
         WhisperTokenizer.learn(pretrained[0], Cleaner.read(pretrained[1]), sentences).save(output)
     else:
         load(TokenConfig, config).learn(sentences).save(output)

@@ -29,16 +29,14 @@ def choose_candidates(
 
     The pretrained model is --name in the folder --model, or a Whisper for --name auto, or none.
     """
-    from transformers.models.whisper.tokenization_whisper import LANGUAGES
-
     from espnet_ext.attention.decode import AttentionDecodeConfig
-    from espnet_ext.fine_tuning.candidates import Planner, Wishes
+    from espnet_ext.fine_tuning.candidates import Planner, Wishes, whisper_may_know
     from espnet_ext.fine_tuning.costs import ModelSize, measure_speed
 
     settings, search = read_yaml(train), load(AttentionDecodeConfig, decode)
     require(settings.get("passes", 0) > 0, f"{train} must give `passes`")
     if_new = based_on(settings, read_yaml(cases).get("new_language", {}))["passes"]
-    may_be_known = not language or language in LANGUAGES
+    may_be_known = not name or whisper_may_know(language)
     further = read_yaml(self_training) if self_training else {}
     wishes = Wishes(
         passes=settings["passes"] if may_be_known else if_new,

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from espnet_ext.data.tables import write_table
+from espnet_ext.errors import InputError
 from espnet_ext.files import write_json
-from espnet_ext.fine_tuning.candidates import Planner, Wishes
+from espnet_ext.fine_tuning.candidates import Planner, Wishes, whisper_may_know
 from espnet_ext.fine_tuning.costs import ModelSize
 
 WISHES = Wishes(10, 10, 0, 3, 4, 100, has_untrained=True)
@@ -67,3 +68,11 @@ def test_only_as_much_is_labelled_as_self_training_reads(tmp_path):
     chosen = own.with_model("encoder", ModelSize(768, 12, 0))
     assert (chosen.self_training_passes, chosen.pseudo_labels) == (2, 2 * 3 * 120)
     assert not chosen.has_untrained
+
+
+def test_a_language_is_new_only_if_whisper_has_no_code_for_it(capsys):
+    assert whisper_may_know("") and whisper_may_know("ru") and not whisper_may_know("mdw")
+    assert "not a candidate" in capsys.readouterr().err
+    for spelling in ("Russian", "RU", "ru-RU"):
+        with pytest.raises(InputError, match=" is ru"):
+            whisper_may_know(spelling)

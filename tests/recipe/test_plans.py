@@ -2,10 +2,13 @@
 
 import re
 import shlex
+from dataclasses import asdict
 
 import pytest
 
 from espnet_ext.cli.step import command as step_commands
+from espnet_ext.files import write_json
+from espnet_ext.fine_tuning.choice import Candidates
 from espnet_ext.recipes.base import Stage
 from espnet_ext.recipes.methods import METHODS
 from espnet_ext.recipes.options import options_of, parse_options
@@ -110,7 +113,9 @@ def test_every_route_from_another_language_has_the_same_updates(extra, max_epoch
     assert totals == [max_epoch or 123] * 5
 
 
+BUSY = "--seeds=0 1", "--nj=2", "--ngpu=1"
 BUSY_RUNS = {
+    "custom/fixmatch1": "--data=. --pretrained=w --fine-tune=lora --systems=fixmatch_specaug",
     "asterisk/lfmmi1": "--systems=transfer --ivectors=speaker --targets=asterisk_fr",
     "speechocean762/lfmmi1": "--systems=self_training --pretrained=w --rescore=en --whisper=w",
     "an4/fixmatch1": "--sweep=0.5 --word-lm",
@@ -120,7 +125,28 @@ BUSY_RUNS = {
 
 @pytest.mark.parametrize("name", BUSY_RUNS)
 def test_every_input_exists_or_is_written_earlier_and_nothing_is_written_twice(name):
-    steps = plan_of(name, *BUSY_RUNS[name].split(), "--seeds=0 1", "--nj=2", "--ngpu=1")
+    require_sound(plan_of(name, *BUSY_RUNS[name].split(), *BUSY))
+
+
+@pytest.mark.parametrize(
+    ("pretrained", "chosen", "trained"),
+    [
+        ("auto", Candidates("a/b", True, 4, 2, 9, True, True), "fine_tuned self_trained mono"),
+        ("a/b", Candidates("a/b", passes=1), "fine_tuned"),
+        ("", Candidates(has_lfmmi=True), "mono self_training continued"),
+    ],
+)
+def test_auto1_plans_what_was_chosen(tmp_path, pretrained, chosen, trained):
+    write_json(tmp_path / "conf/candidates.json", asdict(chosen))
+    options = f"--work-dir={tmp_path}", f"--pretrained={pretrained}", "--labelled-share=0.5"
+    steps = plan_of("speechocean762/auto1", *options, *BUSY)
+    assert {name.partition(".")[0] for name in trainings(steps)} == set(trained.split())
+    assert ("whisper.speechocean762_child" in steps) == chosen.has_untrained
+    assert ("download.whisper" in steps) == bool(pretrained)
+    require_sound(steps)
+
+
+def require_sound(steps):
     written = []
     for step in steps.values():
         assert step.work.command[2] in step_commands.commands

@@ -18,7 +18,7 @@ LENGTHS = torch.tensor([30, 19])
 @pytest.fixture(scope="module")
 def tokenizer(tmp_path_factory):
     hub = write_whisper_of_bytes(tmp_path_factory.mktemp("hub"))
-    return WhisperTokenizer.learn(hub, Cleaner(), ["kií do ab"])
+    return WhisperTokenizer.learn(hub, Cleaner(), ["kií, do ab"])
 
 
 def followed(scorer, tokens):

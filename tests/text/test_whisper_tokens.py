@@ -39,9 +39,10 @@ def test_transcripts_in_capitals_take_the_tokens_of_small_letters(hub):
     assert len(ids) == 2 and tokenizer.decode(ids) == spelt(tokenizer, ids) == "KI DO"
 
 
-def test_ctc_sees_new_letters_broken_characters_and_endless_punctuation(hub):
-    tokenizer = WhisperTokenizer.learn(hub, Cleaner(), ["ki"])
+def test_ctc_sees_new_letters_and_marks_broken_characters_and_endless_punctuation(hub):
+    tokenizer = WhisperTokenizer.learn(hub, Cleaner(), ["ki."])
     assert spelt(tokenizer, tokenizer.encode("kix")) == f"ki{UNKNOWN}"
+    assert spelt(tokenizer, tokenizer.encode("ki}")) == f"ki{UNKNOWN}"
     half_a_letter = tokenizer.encode("kω")[:-1]
     assert UNKNOWN in spelt(tokenizer, half_a_letter + tokenizer.encode("ki"))
     assert spelt(tokenizer, tokenizer.encode("ki...")) == "ki"
