@@ -1,10 +1,13 @@
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 import espnet_ext
-from espnet_ext.cli.each_utterance import reading
+from espnet_ext.cli.draft_files import SUBTITLES, SUFFIXES, DraftFiles, Drafts
+from espnet_ext.cli.each_utterance import Inputs, reading
 from espnet_ext.cli.options import (
     PATH,
     allow_commands_option,
@@ -14,14 +17,27 @@ from espnet_ext.cli.options import (
 )
 from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.config import require
-from espnet_ext.data.time_marks import Span, ctm_lines, srt_lines
+from espnet_ext.data.drafts.draft import Segment
+from espnet_ext.data.drafts.pauses import Pauses
+from espnet_ext.data.time_marks import Span, ctm_lines
+from espnet_ext.data.utterance import Utterance
+
+_UTTERANCE_FORMATS = "text", "json", "ctm"
+_FORMATS = click.Choice([*_UTTERANCE_FORMATS, *SUFFIXES], case_sensitive=False)
+
+
+class _Result(NamedTuple):
+    utterance: Utterance
+    seconds: float
+    text: str
+    words: list[Span]  # timed from the start of the utterance
 
 
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("paths", metavar="INPUT...", type=PATH, nargs=-1, required=True)
-@click.option("--format", "form", type=click.Choice(["text", "json", "ctm", "srt"]), default="text")
-@click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<id>.<format> instead.")
+@click.option("--format", "form", type=_FORMATS, default="text")
+@click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<name>.<format> files.")
 @overwrite_option
 @allow_commands_option
 @engine_option
@@ -39,25 +55,54 @@ def command(
     """Print an `id text` line for each utterance, or its words with times and confidences.
 
     An input is an audio file, a folder of them, a CSV or TSV file, a Kaldi directory or Lhotse
-    manifests.
+    manifests. Subtitles (srt, vtt) and drafts for ELAN (eaf) and Praat (textgrid) cover a whole
+    recording each. Without --output-dir, eaf and textgrid files go to the current folder.
     """
     with reading(paths, allow_commands) as inputs:
-        require(
-            form != "srt" or bool(output_dir) or len(inputs.utterances) < 2,
-            "subtitles for several inputs need --output-dir",
-        )
-        ids = [each.id for each in inputs.utterances]
-        files = OutputFiles(output_dir, f".{form}", ids, overwrite) if output_dir else None
-        recognizer = espnet_ext.Recognizer(model, engine, device=device)
-        for batch in inputs.batches(recognizer.sample_rate):
-            found = recognizer.batch(list(batch.values()), times=form != "text")
-            for key, transcript in zip(batch, found, strict=True):
-                lines = _lines(form, key, transcript.text, transcript.spans or [])
-                if files:
-                    with inputs.going_on_after(key):
-                        files.write(key, lines)
-                elif lines:
-                    click.echo("\n".join(lines))
+        # This is lazy, so existing files are refused before the model loads.
+        results = _recognized(inputs, model, engine, device, times=form != "text")
+        if form in _UTTERANCE_FORMATS:
+            _write_utterances(inputs, results, form, output_dir, overwrite)
+            return
+        segments = (Segment.of(x.utterance, x.seconds, x.words) for x in results)
+        if form in SUBTITLES and not output_dir:
+            _print_subtitles(inputs, segments, form)
+        else:
+            DraftFiles(inputs, output_dir or Path.cwd(), form, overwrite).write(segments)
+
+
+def _recognized(
+    inputs: Inputs, model: Path, engine: str, device: str, times: bool
+) -> Iterator[_Result]:
+    recognizer = espnet_ext.Recognizer(model, engine, device=device)
+    rate, utterances = recognizer.sample_rate, {each.id: each for each in inputs.utterances}
+    for batch in inputs.batches(rate):
+        found = recognizer.batch(list(batch.values()), times=times)
+        for (key, samples), transcript in zip(batch.items(), found, strict=True):
+            words = Pauses(samples, rate).trim_words(transcript.spans) if transcript.spans else []
+            yield _Result(utterances[key], len(samples) / rate, transcript.text, words)
+
+
+def _print_subtitles(inputs: Inputs, segments: Iterable[Segment], form: str) -> None:
+    drafts = Drafts(inputs)
+    require(len(drafts.recordings) < 2, "subtitles for several recordings need --output-dir")
+    for _, draft in drafts.gathered(segments):
+        for line in SUBTITLES[form](draft):
+            click.echo(line)
+
+
+def _write_utterances(
+    inputs: Inputs, results: Iterable[_Result], form: str, folder: Path | None, overwrite: bool
+) -> None:
+    ids = [each.id for each in inputs.utterances]
+    files = OutputFiles(folder, f".{form}", ids, overwrite) if folder else None
+    for utterance, _, text, words in results:
+        lines = _lines(form, utterance.id, text, words)
+        if files:
+            with inputs.going_on_after(utterance.id):
+                files.write(utterance.id, lines)
+        elif lines:
+            click.echo("\n".join(lines))
 
 
 def _lines(form: str, key: str, text: str, spans: list[Span]) -> list[str]:
@@ -69,4 +114,4 @@ def _lines(form: str, key: str, text: str, spans: list[Span]) -> list[str]:
         return [json.dumps({"id": key, "text": text, "words": words}, ensure_ascii=False)]
     if form == "text":
         return [f"{key} {text}".rstrip()]
-    return list(ctm_lines(key, spans) if form == "ctm" else srt_lines(spans))
+    return list(ctm_lines(key, spans))

@@ -24,14 +24,14 @@ def loaded(monkeypatch):
             sample_rate=RATE,
             batch=lambda audio, times: [SimpleNamespace(text="ab", spans=[]) for _ in audio],
             require_alignment=lambda: None,
-            align=lambda *_: SimpleNamespace(words=[], _asdict=lambda: {"words": []}),
+            align=lambda *_: SimpleNamespace(words=[], phones=[]),
         )
 
     monkeypatch.setitem(vars(espnet_ext), "Recognizer", load)
     return models
 
 
-@pytest.fixture(params=[".text", ".TextGrid"])
+@pytest.fixture(params=[".text", ".eaf", ".vtt", ".TextGrid"])
 def suffix(request):
     return request.param
 
@@ -40,8 +40,11 @@ def run(tmp_path, suffix, names, *options):
     for name in names:
         write_audio(tmp_path / "in/new.wav").rename(tmp_path / f"in/{name}.wav")
         (tmp_path / f"in/{name}.txt").write_text("ab")
-    module, option = (transcribe, "--output-dir") if suffix == ".text" else (align, "--textgrid")
-    words = ["model", str(tmp_path / "in"), option, str(tmp_path), *options]
+    if suffix == ".TextGrid":
+        module, output = align, ["--textgrid", str(tmp_path)]
+    else:
+        module, output = transcribe, ["--format", suffix[1:], "--output-dir", str(tmp_path)]
+    words = ["model", str(tmp_path / "in"), *output, *options]
     return CliRunner().invoke(module.command, words)
 
 
@@ -56,7 +59,7 @@ def test_corrected_files_are_kept_before_the_model_loads(tmp_path, loaded, suffi
 
 
 def test_an_odd_name_costs_no_other_file(tmp_path, loaded, suffix):
-    result = run(tmp_path, suffix, ["a" * 250, os.fsdecode(b"caf\xe9"), "z"])
+    result = run(tmp_path, suffix, ["a" * 251, os.fsdecode(b"caf\xe9"), "z"])
     assert str(result.exception) == "1 of 3 inputs failed" and "too long" in result.stderr
     assert sorted(file.stem for file in tmp_path.glob(f"*{suffix}")) == ["caf%25E9", "z"]
 

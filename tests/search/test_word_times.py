@@ -6,7 +6,6 @@ import torch
 from espnet2.asr.frontend.default import DefaultFrontend
 
 from espnet_ext.attention.word_times import align_ctc
-from espnet_ext.data.time_marks import Span, srt_lines
 from espnet_ext.features import mel_spectrum
 from espnet_ext.features.kinds import log_mel
 from espnet_ext.text.tokens import TokenConfig
@@ -50,17 +49,3 @@ def test_features_in_blocks_are_espnets(monkeypatch, settings):
     frontend = DefaultFrontend(**features.frontend_conf(), frontend_conf=None)
     stock = frontend(torch.tensor(samples)[None], torch.tensor([len(samples)]))[0][0]
     np.testing.assert_allclose(features(samples), stock - stock.mean(0), atol=1e-3)
-
-
-def test_subtitles_break_at_pauses_and_long_lines():
-    words = [
-        Span("a", 0, 0.5, 1),
-        Span("b", 0.6, 1, 1),
-        Span("x" * 30, 3600, 3601, 1),
-        Span("y" * 30, 3601, 3602.25, 1),
-    ]
-    assert "\n".join(srt_lines(words)).split("\n\n") == [
-        "1\n00:00:00,000 --> 00:00:01,000\na b",
-        "2\n01:00:00,000 --> 01:00:01,000\n" + "x" * 30,
-        "3\n01:00:01,000 --> 01:00:02,250\n" + "y" * 30 + "\n",
-    ]
