@@ -42,9 +42,12 @@ class PackedAttention:
     def all_at_once(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """On a GPU, padding costs less than starting kernels for each utterance."""
         query_rows, key_rows = self._rows
-        padded = take(queries, query_rows), take(keys, key_rows), take(values, key_rows)
-        by_head = (each.transpose(1, 2) for each in padded)
-        attended = functional.scaled_dot_product_attention(*by_head, self._bias[:, None])  # type: ignore[call-arg]
+        attended = functional.scaled_dot_product_attention(
+            take(queries, query_rows).transpose(1, 2),
+            take(keys, key_rows).transpose(1, 2),
+            take(values, key_rows).transpose(1, 2),
+            self._bias[:, None],
+        )
         return attended.transpose(1, 2).flatten(0, 1).index_select(0, self._places)
 
 

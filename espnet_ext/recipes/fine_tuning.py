@@ -20,7 +20,9 @@ class FineTuningRecipe(ScoredRecipe):
     fine_tune: Literal["whole", "lora"] | None = option(
         None, "whole|lora", "train the --pretrained model itself, with the configs of auto1"
     )
-    cases_config: Path = config_option("overrides them for wav2vec 2.0, LoRA or a new language")
+    cases_config: Path = config_option(
+        "overrides that training for wav2vec 2.0, LoRA, new languages"
+    )
 
     @property
     def features_file(self) -> Path:

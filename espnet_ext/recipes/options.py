@@ -16,6 +16,7 @@ As in Kaldi, a later option overrides an earlier one.
 import os
 import re
 import textwrap
+from annotationlib import get_annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -94,7 +95,7 @@ def help_text(recipe_class: Any) -> str:
     options, lines = options_of(recipe_class), [recipe_class.__doc__.partition("\n")[0]]
     defaults = {each.name: each.default for each in fields(recipe_class)}
     for owner in reversed(recipe_class.__mro__):
-        names = [name for name in vars(owner).get("__annotations__", {}) if name in options]
+        names = [name for name in get_annotations(owner) if name in options]
         if names:
             lines.append("")
         for name in names:

@@ -42,10 +42,11 @@ class WhisperTokenizer(Tokenizer):
     def __init__(self, vocabulary: str, cleaner: Cleaner, letters: list[str], marks: str) -> None:
         self._marks = marks
         self._vocabulary, self._cleaner = vocabulary, cleaner
-        self._encoder: Any = tokenizers.Tokenizer.from_str(vocabulary)
+        self._encoder = tokenizers.Tokenizer.from_str(vocabulary)
         self._encoder.encode_special_tokens = True  # in a transcript, they are plain text
-        ordinary = range(self._encoder.token_to_id(_END_OF_TEXT))
-        super().__init__([*map(self._encoder.id_to_token, ordinary), EOS])
+        numbers = self._encoder.get_vocab()
+        ordinary = sorted(numbers, key=numbers.__getitem__)[: numbers[_END_OF_TEXT]]
+        super().__init__([*ordinary, EOS])
         self.speller: LetterSpeller = LetterSpeller(self, letters)
 
     @classmethod

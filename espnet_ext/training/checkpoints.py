@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from espnet_ext.progress import warn
 
 CHECKPOINT, _PREVIOUS = "checkpoint.pth", "checkpoint.previous.pth"
 # The statistics in a checkpoint of release 0.3.0 have these types. None of them runs code.
-_NUMPY_NUMBERS = [np.float64(0).__reduce__()[0], np.dtype, np.dtypes.Float64DType]
+_NUMPY_NUMBERS: list[Any] = [np.float64(0).__reduce__()[0], np.dtype, np.dtypes.Float64DType]
 torch.serialization.add_safe_globals([datetime.timedelta, *_NUMPY_NUMBERS])
 
 
