@@ -109,9 +109,10 @@ class RecipeTask(AbsTask):
             settings["specaug_conf"] = args.specaug_conf | {"time_masks_per_second": per_100_frames}
         architecture = {key: getattr(args, key) for key in cls.architecture_keys}
         for key, section in architecture.items():
-            if isinstance(section, dict):  # dropout changes no weight's shape
-                architecture[key] = {k: v for k, v in section.items() if "dropout" not in k}
-                settings[f"dropout in {key}"] = {k: v for k, v in section.items() if "dropout" in k}
+            if isinstance(section, dict):  # dropout and Whisper's prompt change no weight's shape
+                own = {k: v for k, v in section.items() if "dropout" in k or k == "language"}
+                architecture[key] = {k: v for k, v in section.items() if k not in own}
+                settings[f"dropout in {key}"] = own
         folder, minutes = Path(args.output_dir), getattr(args, "sized_for_minutes", None)
         claim_folder(folder, architecture, settings | more, data, args.max_epoch, minutes)
 

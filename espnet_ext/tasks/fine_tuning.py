@@ -51,7 +51,7 @@ def size_epochs(args: argparse.Namespace, corpora: Sequence[Path], features: Fea
     require(min(args.passes, args.batch_seconds) > 0, "passes and batch_seconds must be above 0")
     seconds = sum(read_json(data / "train/size.json")["seconds"] for data in corpora)
     utterances = sum(len(read_table(data / "train/text")) for data in corpora)
-    args.batch_size = max(round(args.batch_seconds * utterances / seconds), 1)
+    args.batch_size = max(round(args.batch_seconds * utterances / seconds), args.ngpu, 1)
     args.batch_bins = round(args.batch_seconds * features.frames_per_second)
     updates = args.passes * utterances / args.batch_size
     args.num_iters_per_epoch = math.ceil(updates / args.max_epoch)
