@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
 from espnet_ext.config import require
-from espnet_ext.data.audio import read_audio, resample
+from espnet_ext.data.audio import mix_down, read_audio, resample
 from espnet_ext.data.time_marks import Span
 from espnet_ext.gpu_check import require_usable_gpu
 from espnet_ext.model_folder import read_manifest
@@ -20,7 +20,9 @@ from espnet_ext.model_folder import read_manifest
 if TYPE_CHECKING:
     from espnet_ext.lfmmi.align import Alignment
 
-Audio = str | os.PathLike[str] | np.ndarray | torch.Tensor
+Audio = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | np.ndarray | torch.Tensor
+)
 _MIN_SECONDS = 0.1
 
 
@@ -88,9 +90,10 @@ class Recognizer:
     def __call__(
         self, audio: Audio, sample_rate: int | None = None, times: bool = False
     ) -> Transcript:
-        """`audio` is a file, or (N,) or (N, channels) samples: floats in [-1, 1], or int16.
+        """`audio` is a file, as a path, as bytes or open for binary reading, or else samples.
 
-        `sample_rate` is that of the samples, and defaults to the model's.
+        Samples are (N,) or (N, channels): floats in [-1, 1], or int16. `sample_rate` is theirs,
+        and defaults to the model's.
         """
         return self.batch([audio], sample_rate, times)[0]
 
@@ -121,13 +124,17 @@ class Recognizer:
     def _samples(self, audio: Audio, sample_rate: int) -> np.ndarray:
         if isinstance(audio, str | os.PathLike):
             return read_audio(Path(audio), self.sample_rate)
+        if hasattr(audio, "read"):
+            require(not isinstance(audio, io.TextIOBase), "open the audio file in the mode 'rb'")
+            audio = audio.read()
+        if isinstance(audio, bytes | bytearray | memoryview):
+            return read_audio(bytes(audio), self.sample_rate)
         samples = audio.numpy(force=True) if isinstance(audio, torch.Tensor) else np.asarray(audio)
         require(samples.dtype == np.int16 or samples.dtype.kind == "f", "give floats or int16")
         samples = samples / np.float32(32768) if samples.dtype == np.int16 else samples
         samples = samples.astype(np.float32, copy=False)
         if samples.ndim == 2:  # soundfile puts channels last, torchaudio first
-            samples = (
-                samples.mean(int(np.argmin(samples.shape))) if samples.size else samples.ravel()
-            )
+            samples = samples.T if len(samples) <= samples.shape[1] else samples
+            samples = mix_down(samples) if samples.size else samples.ravel()
         require(samples.ndim == 1, f"expected the samples of one recording, got {samples.shape}")
         return resample(samples, sample_rate, self.sample_rate)

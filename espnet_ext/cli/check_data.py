@@ -1,11 +1,12 @@
 import json
 import os
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from espnet_ext.cli.options import PATH, allow_commands_option
+from espnet_ext.cli.options import PATH, allow_commands_option, tiers_option
 from espnet_ext.data.checks import checked
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.leaks import overlaps
@@ -18,20 +19,22 @@ from espnet_ext.errors import InputError
 @click.command()
 @click.argument("source", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@tiers_option
 @allow_commands_option
-def command(source: Path, as_json: bool, allow_commands: bool) -> None:
+def command(source: Path, as_json: bool, tiers: str, allow_commands: bool) -> None:
     """List every fault of SOURCE, and exit with 1 if there is one.
 
-    SOURCE is a CSV or TSV file, a folder of audio, Kaldi directories or Lhotse manifests.
+    SOURCE is a list (CSV, TSV, Excel or JSON), a folder of audio or video, annotations (ELAN,
+    TextGrid, CHAT, SRT or WebVTT), Kaldi directories or Lhotse manifests.
     """
     with tempfile.TemporaryDirectory() as pipe_output:
         try:
-            found = read_source(source, Path(pipe_output), allow_commands)
+            found = read_source(source, Path(pipe_output), allow_commands, tiers)
         except InputError as error:
             found = Source([], [Fault("train", str(error), True)])
         set_aside_untranscribed(found)
         found, seconds = checked(found, threads=len(os.sched_getaffinity(0)))
-        notes = list(overlaps(found.parts()))
+        notes = [*map(printable, found.notes), *overlaps(found.parts())]
     if count := sum(any(map(str.isdigit, each.text or "")) for each in found.utterances):
         notes.append(f"{count} transcripts have digits; a model learns better from spelt numbers")
     parts = {
@@ -45,8 +48,11 @@ def command(source: Path, as_json: bool, allow_commands: bool) -> None:
     faults = [printable(fault.message) for fault in found.faults]
     if as_json:
         report = {"utterances": len(found.utterances), "parts": parts, "faults": faults}
-        click.echo(json.dumps(report | {"notes": notes}, ensure_ascii=False))
+        report |= {"notes": notes, "tiers": list(map(asdict, found.tiers))}
+        click.echo(json.dumps(report, ensure_ascii=False))
     else:
+        for tier in found.tiers:
+            click.echo(f"tier {tier}")
         for name, size in parts.items():
             counts = f"{size['utterances']} utterances, {size['speakers']} speakers"
             click.echo(f"{name}: {counts}, {size['seconds'] / 60:.1f} minutes")

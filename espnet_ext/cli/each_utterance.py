@@ -9,10 +9,12 @@ from pathlib import Path
 import click
 import numpy as np
 
+from espnet_ext.data.audio import require_whole
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.sources import read_source
-from espnet_ext.data.utterance import Source
+from espnet_ext.data.utterance import Source, Utterance
 from espnet_ext.errors import InputError, examples
+from espnet_ext.progress import warn
 
 _BATCH_SECONDS = 600
 
@@ -21,6 +23,7 @@ class Inputs:
     def __init__(self, source: Source) -> None:
         self.utterances, self.failures = source.utterances, len(source.faults)
         self.total = len(source.utterances) + len(source.faults)
+        source.show_notes()
         for fault in source.faults:
             click.echo(printable(fault.message), err=True)
 
@@ -38,6 +41,7 @@ class Inputs:
         for each in self.utterances:
             with self.going_on_after(each.id):
                 samples = each.read(rate)
+                _warn_if_cut_off(each)
                 if not np.isfinite(samples).all():
                     raise InputError(f"{each.path} has NaN or infinite samples")
                 batch[each.id], size = samples, size + len(samples)
@@ -47,12 +51,19 @@ class Inputs:
         yield batch
 
 
+def _warn_if_cut_off(utterance: Utterance) -> None:
+    try:
+        require_whole(Path(utterance.path), utterance.end)
+    except InputError as error:
+        warn(printable(str(error)))
+
+
 @contextmanager
-def reading(paths: Sequence[Path], allow_commands: bool) -> Iterator[Inputs]:
+def reading(paths: Sequence[Path], allow_commands: bool, tiers: str = "") -> Iterator[Inputs]:
     """Fails at the end if any input did."""
     with tempfile.TemporaryDirectory() as pipes:
         source = Source.joined(
-            read_source(x, Path(pipes, str(n)), allow_commands) for n, x in enumerate(paths)
+            read_source(x, Path(pipes, str(n)), allow_commands, tiers) for n, x in enumerate(paths)
         )
         if repeats := [key for key, n in Counter(x.id for x in source.utterances).items() if n > 1]:
             raise InputError(

@@ -19,3 +19,9 @@ allow_commands_option = click.option(
     help="Let a wav.scp run any shell command, not only audio decoders.",
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing output files.")
+tiers_option = click.option(
+    "--tiers",
+    default="",
+    metavar="NAME,...",
+    help="The tiers of ELAN, TextGrid or CHAT files that hold the transcripts. * is any text.",
+)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from espnet_ext.data.audio import open_audio
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.utterance import Utterance
 from espnet_ext.files import file_digest
 

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from espnet_ext.config import require
-from espnet_ext.data.audio import OVERSHOOT_SECONDS, open_audio, require_within
+from espnet_ext.data.audio import OVERSHOOT_SECONDS, require_whole, require_within
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Fault, Source, Utterance, is_test
 from espnet_ext.errors import InputError
 from espnet_ext.progress import with_progress
@@ -21,7 +23,8 @@ def checked(
     source: Source, max_seconds: float | None = MAX_TRAINING_SECONDS, threads: int = 1
 ) -> tuple[Source, dict[str, float]]:
     """Decode all the audio. Return the source with its faults, and each part's usable seconds."""
-    result, seconds = Source([], list(source.faults)), defaultdict(float)  # type: ignore[var-annotated]
+    result = replace(source, utterances=[], faults=list(source.faults))
+    seconds: dict[str, float] = defaultdict(float)
     utterances, measure = source.utterances, partial(_seconds_or_fault, max_seconds)
     with ThreadPoolExecutor(threads) as pool:
         groups = (utterances[n : n + _AT_ONCE] for n in range(0, len(utterances), _AT_ONCE))
@@ -48,6 +51,7 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
     with open_audio(path) as sound:
         rate, whole = sound.samplerate, sound.frames / sound.samplerate
     require(whole > 0, f"{path} is empty")
+    require_whole(path, utterance.end)
     if utterance.cut is None:
         require_within(path, whole, utterance.start, utterance.end)
         seconds = (whole if utterance.end is None else min(utterance.end, whole)) - utterance.start

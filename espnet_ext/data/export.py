@@ -5,14 +5,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import soundfile
-
 from espnet_ext.config import require
 from espnet_ext.data.checks import checked
 from espnet_ext.data.file_names import link_odd_names
 from espnet_ext.data.kaldi_dir import write_kaldi_dir
 from espnet_ext.data.kaldi_wav import convert_for_kaldi, is_kaldi_wav, write_kaldi_wav
 from espnet_ext.data.manifests import write_manifests
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.utterance import Source, Utterance
 from espnet_ext.progress import note, warn
@@ -54,7 +53,8 @@ def _readable_by_kaldi(utterances: list[Utterance], folder: Path) -> list[Uttera
 
 
 def _as_file(utterance: Utterance, path: Path) -> Utterance:
-    rate = soundfile.info(utterance.path).samplerate
+    with open_audio(Path(utterance.path)) as sound:
+        rate = sound.samplerate
     samples = utterance.read(rate)
     write_kaldi_wav(path, lambda: [samples], rate)
     return replace(utterance, path=str(path), start=0.0, end=None, recording=None, cut=None)

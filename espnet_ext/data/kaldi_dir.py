@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from espnet_ext.data.audio import open_audio
 from espnet_ext.data.pipes import run_pipe
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.data.utterance import Fault, Source, Utterance

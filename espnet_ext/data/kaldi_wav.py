@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from espnet_ext.data.audio import open_audio
+from espnet_ext.data.audio import mix_down
+from espnet_ext.data.sound_files import open_audio
 
 _BLOCK_FRAMES = 1 << 20
 _FULL_SCALE = 1 << 15
@@ -38,7 +39,7 @@ def convert_for_kaldi(path: Path, output: Path) -> None:
     def blocks() -> Iterator[np.ndarray]:
         with open_audio(path) as sound:
             while len(block := sound.read(_BLOCK_FRAMES, "float32", always_2d=True)):
-                yield np.nan_to_num(block.mean(1), posinf=0, neginf=0)
+                yield np.nan_to_num(mix_down(block), posinf=0, neginf=0)
 
     with open_audio(path) as sound:
         rate = sound.samplerate

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 from lhotse import AudioSource, MonoCut, MultiCut, Recording, SupervisionSegment
 from lhotse.audio.backend import LibsndfileBackend, audio_backend
 from lhotse.cut.data import DataCut
 from lhotse.serialization import load_manifest_lazy_or_eager
-from lhotse.utils import fastcopy
+from lhotse.utils import compute_num_samples, fastcopy
 
 from espnet_ext.config import require
-from espnet_ext.data.audio import OVERSHOOT_SECONDS, resample
+from espnet_ext.data.audio import OVERSHOOT_SECONDS, mix_down, resample
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.tables import TableOnDisk
 from espnet_ext.data.utterance import Source, Utterance, as_id, part_named
 from espnet_ext.errors import InputError
@@ -29,9 +29,9 @@ _MANIFEST = re.compile(r"(?:.*[_-])?(supervisions|cuts)(?:[_-](.+?))?\.jsonl?(?:
 def recording_of(recording_id: str, path: Path) -> Recording:
     """Unreadable audio gives an empty recording, so that one check can list all such files."""
     try:
-        info = soundfile.info(path)
-        rate, frames, channels = info.samplerate, info.frames, info.channels
-    except soundfile.LibsndfileError:
+        with open_audio(path) as sound:
+            rate, frames, channels = sound.samplerate, sound.frames, sound.channels
+    except InputError:
         rate, frames, channels = 16000, 0, 1
     source = AudioSource("file", list(range(channels)), str(path.absolute()))
     return Recording(recording_id, [source], rate, frames, frames / rate)
@@ -89,9 +89,25 @@ def utterance_of(cut: DataCut, part: str) -> Utterance:
     )
 
 
+class _OurBackend(LibsndfileBackend):
+    def read_audio(
+        self,
+        path_or_fd: Any,
+        offset: float = 0.0,
+        duration: float | None = None,
+        force_opus_sampling_rate: int | None = None,
+    ) -> tuple[np.ndarray, int]:
+        with open_audio(Path(path_or_fd)) as sound:
+            rate = sound.samplerate
+            if offset > 0:
+                sound.seek(compute_num_samples(offset, rate))
+            frames = sound.frames if duration is None else compute_num_samples(duration, rate)
+            return sound.read(frames, "float32", always_2d=True).T, rate
+
+
 def through_soundfile() -> AbstractContextManager[object]:
     """Make Lhotse read audio as we do. By default it wants the sph2pipe program for SPHERE."""
-    return audio_backend(LibsndfileBackend())
+    return audio_backend(_OurBackend())
 
 
 def cut_audio(cut: DataCut, rate: int) -> np.ndarray:
@@ -101,7 +117,7 @@ def cut_audio(cut: DataCut, rate: int) -> np.ndarray:
             samples = cut.load_audio()
     except Exception as error:  # Lhotse's backends share no exception class
         raise InputError(f"cannot read the audio of {cut.id}: {error}") from None
-    return resample(samples.mean(0), cut.sampling_rate, rate)
+    return resample(mix_down(samples.T), cut.sampling_rate, rate)
 
 
 def write_cuts(path: Path, cuts: Iterable[DataCut]) -> None:

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from espnet_ext.data.annotations.tiers import TierSummary
 from espnet_ext.data.audio import read_audio
 from espnet_ext.data.file_names import printable
 from espnet_ext.errors import InputError, examples
@@ -58,8 +59,12 @@ class Fault(NamedTuple):
 
 @dataclass
 class Source:
+    """`notes` say what was passed over or assumed, where that may not be what the user meant."""
+
     utterances: list[Utterance] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tiers: list[TierSummary] = field(default_factory=list)
 
     @classmethod
     def joined(cls, sources: Iterable[Source]) -> Source:
@@ -67,7 +72,13 @@ class Source:
         for source in sources:
             whole.utterances += source.utterances
             whole.faults += source.faults
+            whole.notes += source.notes
+            whole.tiers += source.tiers
         return whole
+
+    def show_notes(self) -> None:
+        for message in self.notes:
+            warn(printable(message))
 
     def parts(self) -> dict[str, list[Utterance]]:
         parts: dict[str, list[Utterance]] = {}
@@ -77,6 +88,7 @@ class Source:
 
     def usable(self) -> Source:
         """Drop faulty training utterances. Dropping test ones would bias the score, so fail."""
+        self.show_notes()
         if any(fault.fatal or is_test(fault.part) for fault in self.faults):
             counts = Counter(fault.part for fault in self.faults)
             summary = " and ".join(f"{n} utterances of {part}" for part, n in counts.items())
@@ -98,6 +110,8 @@ def is_test(part: str) -> bool:
 def part_named(name: str) -> str | None:
     """train, dev, test* or unlabelled, for any of their usual names."""
     name = _PART_ALIASES.get(name.lower(), name.lower())
+    if re.fullmatch(r"eval(uation)?([\d_.-][\w.-]*)?", name):
+        return f"test_{name}"
     return name if re.fullmatch(r"train|dev|unlabelled|test[\w.-]*", name) else None
 
 
@@ -115,3 +129,22 @@ def ids_of_files(files: Iterable[Path], folder: Path) -> dict[Path, str]:
             inside = file.relative_to(folder if file.is_relative_to(folder) else file.anchor)
             ids[file] = as_id(" ".join([*inside.parent.parts, file.stem]))
     return ids
+
+
+def name_segments(utterances: Sequence[Utterance], recordings: Mapping[Path, str]) -> None:
+    """Set each `recording`, and each missing id: that of the recording, and a segment's start.
+
+    Where two people start at once, their ids end in their names.
+    """
+    unnamed = [each for each in utterances if not each.id]
+    for each in utterances:
+        each.recording = recordings[Path(each.path)]
+    segments = [each for each in unnamed if each.start or each.end is not None]
+    for each in unnamed:
+        each.id = recordings[Path(each.path)]
+    for each in segments:
+        each.id += f"-{round(100 * each.start):07}"
+    counts = Counter(each.id for each in segments)
+    for each in segments:
+        if counts[each.id] > 1 and each.speaker:
+            each.id += f"-{each.speaker}"

@@ -39,7 +39,7 @@ class CorpusRecipe(Recipe, ABC):
     data: dict[str, Path | None] = option(
         {},
         "[CORPUS=]SOURCE",
-        "your own speech: a CSV or TSV file, an audio folder, Kaldi directories or manifests",
+        "your own speech: a list, a folder of audio or annotations, Kaldi directories or manifests",
     )
     corpus_dir: dict[str, Path | None] = option(
         {},
@@ -55,6 +55,9 @@ class CorpusRecipe(Recipe, ABC):
     )
     letters: str = option("", "MARKS", "marks that are letters of the orthography")
     not_letters: str = option("", "MARKS", "marks to treat as punctuation, never as letters")
+    tiers: str = option(
+        "", "NAME,...", "the tiers of ELAN, TextGrid or CHAT files that hold the transcripts"
+    )
     allow_commands: bool = option(False, "", "run any command in a wav.scp, not only decoders")
     speed_factors: list[float] = option(
         [0.9, 1.0, 1.1], '"F..."', "speed perturbation (0.9 1.0 1.1)", check=FACTOR
@@ -143,7 +146,10 @@ class CorpusRecipe(Recipe, ABC):
         for corpus in self.used_corpora:
             if source := self.data.get(corpus):
                 work = data.import_source.planned(
-                    source, self.manifests(corpus), allow_commands=self.allow_commands
+                    source,
+                    self.manifests(corpus),
+                    allow_commands=self.allow_commands,
+                    tiers=self.tiers,
                 )
                 self.add(f"import.{corpus}", work)
 

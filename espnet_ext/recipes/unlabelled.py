@@ -49,5 +49,6 @@ class UnlabelledRecipe(ScoredRecipe):
                 self.work.manifests("unlabelled"),
                 unlabelled=True,
                 allow_commands=self.allow_commands,
+                tiers=self.tiers,
             )
             self.add("import_unlabelled", work)

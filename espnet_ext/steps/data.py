@@ -19,10 +19,15 @@ def manifests(provider: str, corpus_dir: Input, output: Output) -> None:
     importlib.import_module(f"espnet_ext.corpora.{provider}").prepare(corpus_dir, output)
 
 
-@version(2)
+@version(3)
 @step
 def import_source(
-    source: Input, output: Output, *, unlabelled: bool = False, allow_commands: bool = False
+    source: Input,
+    output: Output,
+    *,
+    unlabelled: bool = False,
+    allow_commands: bool = False,
+    tiers: str = "",
 ) -> None:
     """Write Lhotse manifests for any data source."""
     from espnet_ext.data.file_names import link_odd_names, require_plain_name
@@ -30,7 +35,7 @@ def import_source(
     from espnet_ext.data.sources import read_source, set_aside_untranscribed
 
     require_plain_name(output)
-    found = read_source(source, output / "piped", allow_commands).usable()
+    found = read_source(source, output / "piped", allow_commands, tiers).usable()
     link_odd_names(found.utterances, output / "links")
     set_aside_untranscribed(found)
     if not unlabelled and (count := len(found.parts().get("unlabelled", []))):

@@ -74,9 +74,9 @@ def test_a_missing_file_is_not_replaced_by_another_speakers(tmp_path):
     [
         ("a.csv", "path,text\na.wav,été".encode("cp1252"), "not UTF-8"),
         ("a.csv", "path,text\na.wav,x".encode("utf-16"), "not UTF-8"),
-        ("a.csv", "a.wav,hello\n", "no header"),
+        ("a.csv", "a.wav,ann,hello\n", "no header"),
         ("a.csv", "path,text\n", "holds no"),
-        ("a.xlsx", "PK", "export it as CSV"),
+        ("a.xlsx", "PK", "not a readable workbook"),
         ("a.csv", "path\n" + "a.wav\n" * 200_000, "over 1 MB"),
     ],
     ids=range(6),
@@ -105,7 +105,7 @@ def test_check_data_lists_every_fault_in_one_pass(tmp_path):
     result = espnet_ext("check-data", tmp_path, "--json")
     report = json.loads(result.stdout)
     assert result.returncode == 1 and report["utterances"] == 1 and len(report["faults"]) == 6
-    for name in ("gone.wav", "empty.wav", "cut.flac", "as with ffmpeg", "list.csv:8"):
+    for name in ("gone.wav", "empty.wav", "cut.flac", "memo.m4a is not readable", "list.csv:8"):
         assert name in str(report["faults"])
     assert "unlabelled: 3 utterances" in succeeded(espnet_ext("check-data", tmp_path / "clips"))
 

@@ -1,0 +1,1 @@
+"""Files that annotate stretches of a recording: one module for each format."""
