@@ -71,13 +71,14 @@ class AnnotatedRecordings:
         Links go stale when files are renamed, so a recording beside `file` with its name also
         counts, and comes before one that is only found by its name in another folder.
         """
-        linked = {
-            found: offset
-            for name, offset in document.media.items()
-            for found in self._finder.at(name, file.parent)
-        }
-        beside = self._finder.beside(file)
-        found = list(linked) or beside or self._elsewhere([*document.media, file.stem], file)
+        beside, linked = self._finder.beside(file), {}
+        for name, offset in document.media.items():
+            linked |= dict.fromkeys(self._finder.at(name, file.parent), offset)
+        known = {each.name for each in linked}
+        for name, offset in document.media.items():
+            if not beside and Path(name).name not in known:
+                linked |= dict.fromkeys(self._elsewhere(name, file, bool(linked)), offset)
+        found = list(linked) or beside or self._elsewhere(file.stem, file)
         names = examples(dict.fromkeys(Path(name).name for name in document.media))
         require(bool(found), f"{file}: its recording {names or file.stem} is missing")
         audio = min(found, key=_preference)
@@ -90,12 +91,11 @@ class AnnotatedRecordings:
         offset = linked.get(audio, offsets.get(kind, 0.0))
         return audio, offset, [*found, *self._finder.beside(audio)]
 
-    def _elsewhere(self, names: list[str], file: Path) -> list[Path]:
-        for name in names:
-            if found := self._finder.named(name):
-                is_one = len({each.parent for each in found}) == 1
-                require(is_one, f"{file}: several files could be {name}; put it beside its own")
-                return found
+    def _elsewhere(self, name: str, file: Path, is_optional: bool = False) -> list[Path]:
+        found = self._finder.named(name)
+        if len({each.parent for each in found}) < 2:
+            return found
+        require(is_optional, f"{file}: several files could be {name}; put it beside its own")
         return []
 
     def _add(self, annotated: _Annotated) -> None:

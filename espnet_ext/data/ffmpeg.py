@@ -46,9 +46,7 @@ def decode(file: IO[bytes]) -> Decoded:
     file.seek(0)
     try:
         with (
-            av.open(
-                file, "r", container_options=_ONLY_THIS_FILE, metadata_errors="replace"
-            ) as media,
+            av.open(file, "r", container_options=_ONLY_THIS_FILE) as media,
             tempfile.TemporaryFile() as store,
         ):
             stream: Any = media.streams.best("audio")

@@ -111,10 +111,12 @@ def _without_header(path: Path, lines: list[str], names_audio: NamesAudio) -> tu
         rows = [row for row in rows if len(row) > 1 and names_audio(row[0].strip())]
         if len(rows) <= len(first_lines) / 2:
             continue
+        if not any(row[-1].strip() for row in rows):  # each line ends in the separator
+            rows = [row[:-1] for row in rows]
         width = min(map(len, rows))
         if width == 2 and any(re.search(r"[^\W\d]", row[1]) for row in rows):
             return separator, Columns(["path", "text"], {"path": 0, "text": 1})
-        if width == 3 and separator == "|" and sum(map(_repeats_its_text, rows)) > len(rows) / 2:
+        if width == 3 and sum(map(_repeats_its_text, rows)) > len(rows) / 2:
             return separator, Columns(["path", "written", "text"], {"path": 0, "text": 2})
     raise InputError(f"{path} {_NO_HEADER}")
 
@@ -124,18 +126,10 @@ def _repeats_its_text(row: list[str]) -> bool:
 
 
 def _worksheets(path: Path) -> Iterator[Table]:
-    import python_calamine
+    from espnet_ext.data.workbooks import read_workbook
 
-    try:
-        with python_calamine.CalamineWorkbook.from_path(path) as book:
-            sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                for name in book.sheet_names
-            }
-    except (python_calamine.CalamineError, OSError) as error:
-        raise InputError(f"{path} is not a readable workbook: {error}") from None
     has_header = False
-    for name, values in sheets.items():
+    for name, values in read_workbook(path).items():
         rows = [(number, list(map(_cell, row))) for number, row in enumerate(values, 1)]
         rows = [(number, cells) for number, cells in rows if any(cells)]
         for index, (_, cells) in enumerate(rows[:_TITLE_LINES]):
@@ -194,4 +188,4 @@ def _cell(value: Any) -> str:
         return " ".join(map(_cell, value))
     if isinstance(value, float):
         return f"{value:.9f}".rstrip("0").removesuffix(".")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).replace("\0", "").strip()

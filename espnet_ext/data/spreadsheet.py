@@ -13,6 +13,7 @@ from espnet_ext.data.utterance import Fault, Source, Utterance, as_id, ids_of_fi
 from espnet_ext.errors import InputError
 
 MAX_MEGABYTES = 1000
+_FORMULA_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
 def read_sheet(path: Path, part: str | None = None, finder: AudioFinder | None = None) -> Source:
@@ -107,6 +108,9 @@ def _utterance(row: dict[str, str], columns: Columns, audio: Path, part: str) ->
         value = _time(row.get(column))
         return value and value * columns.seconds_per_unit(column)
 
+    for cell in row.values():
+        require(not _FORMULA_ERROR.fullmatch(cell), f"a cell holds the error {cell}")
+    require(row.get("start") != "" or not row.get("end"), "it has an end, but no start")
     start, end = seconds("start") or 0.0, seconds("end")
     if end is None and (duration := seconds("duration")) is not None:
         end = start + duration
@@ -122,7 +126,8 @@ def _time(cell: str | None) -> float | None:
     if not cell or cell == "-1":
         return None
     require(
-        bool(re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+", cell)), f"'{cell}' is not a time in seconds"
+        bool(re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+([eE][-+]?\d{1,2})?", cell)),
+        f"'{cell}' is not a time in seconds",
     )
     fields = reversed(cell.replace(",", ".").split(":"))
     return sum(float(value) * 60**power for power, value in enumerate(fields))

@@ -53,7 +53,8 @@ def read(path: Path) -> Document:
 def _tier(name: str, code: str, person: pylangacq.Participant | None) -> Tier:
     tier = Tier(name, root=code, is_transcript=name == code)
     if person:
-        tier.participant = f"{person.name}-{code}" if person.name else None
+        if person.name not in person.role:  # some write `MOT Mother Mother`, and many no name
+            tier.participant = f"{person.name}-{code}"
         tier.age, tier.gender = str(person.age.years) if person.age else None, person.sex
     return tier
 
