@@ -71,7 +71,8 @@ class AnnotatedRecordings:
         Links go stale when files are renamed, so a recording beside `file` with its name also
         counts, and comes before one that is only found by its name in another folder.
         """
-        beside, linked = self._finder.beside(file), {}
+        beside = self._finder.beside(file)
+        linked: dict[Path, float] = {}
         for name, offset in document.media.items():
             linked |= dict.fromkeys(self._finder.at(name, file.parent), offset)
         known = {each.name for each in linked}

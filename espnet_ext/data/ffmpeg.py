@@ -33,7 +33,8 @@ _lock = threading.Lock()
 def decode_once(file: IO[bytes], identity: Hashable) -> Decoded:
     """Seeking in compressed audio is inexact, so segments are cut from the decoded whole."""
     with _lock:
-        decoded = _recent[identity] = _recent.pop(identity, None) or decode(file)
+        decoded = _recent.pop(identity) if identity in _recent else decode(file)
+        _recent[identity] = decoded  # as the newest
         while len(_recent) > _MOST_KEPT or (
             len(_recent) > _FEWEST_KEPT
             and sum(each.samples.nbytes for each in _recent.values()) > _KEPT_BYTES

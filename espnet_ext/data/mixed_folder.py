@@ -25,7 +25,8 @@ def read_folder(root: Path, tiers: str) -> Source:
     source = Source.joined(read_sheet(file, part, finder) for file, part in lists.items())
     listed = {Path(each.path) for each in source.utterances}
     governed = {file.parent for file in lists}
-    unlisted, loose = [], []
+    unlisted: list[Path] = []
+    loose: list[Path] = []
     for file in finder.files:
         if file not in listed and file not in lists:
             (loose if governed.isdisjoint(file.parents) else unlisted).append(file)
@@ -56,8 +57,7 @@ def _lists(finder: AudioFinder) -> dict[Path, str | None]:
         parts = {file: part_of_list(_name(file), len(files) == 1) or own_part for file in files}
         if above := {part for file, part in lists.items() if file.parent in folder.parents}:
             # Below other lists, only one of a further part is read.
-            further = {x: part for x, part in parts.items() if part and part not in above}
-            parts = {} if None in above else further
+            parts = {x: part for x, part in parts.items() if part and not above & {part, None}}
         lists |= _chosen(parts, folder)
     return lists
 

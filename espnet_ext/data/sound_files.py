@@ -18,6 +18,7 @@ _UNKNOWN_FRAMES = 1 << 62  # libsndfile's length of a FLAC file that was written
 _UNKNOWN_BYTES = 0x7FFF0000  # programs that write WAV to a pipe give a size from here up
 _SHORT_CHUNK = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _MP3_TRAILER_BYTES = 512  # room for tags after the last frame
+_OGG_PAGE_BYTES, _OGG_SERIAL = 1 << 16, slice(14, 18)
 
 
 class DecodedSound:
@@ -81,7 +82,7 @@ def _through_libsndfile(file: IO[bytes]) -> soundfile.SoundFile | None:
         sound = soundfile.SoundFile(source, closefd=False)
     except soundfile.LibsndfileError:
         return None
-    if sound.frames >= _UNKNOWN_FRAMES or (sound.format == "MP3" and not _states_its_length(file)):
+    if _would_stop_early(sound, file):
         sound.close()
         return None
     return sound
@@ -107,16 +108,33 @@ def _with_true_length(empty: Sound, file: IO[bytes], audio: Path | bytes) -> Sou
     return empty
 
 
+def _would_stop_early(sound: soundfile.SoundFile, file: IO[bytes]) -> bool:
+    if sound.format not in ("MP3", "OGG"):
+        return sound.frames >= _UNKNOWN_FRAMES
+    position = file.tell()
+    is_whole = _states_its_length(file) if sound.format == "MP3" else _is_one_stream(file)
+    file.seek(position)
+    return not is_whole
+
+
+def _is_one_stream(ogg: IO[bytes]) -> bool:
+    """Joined files have other serial numbers in their first and last pages."""
+    ogg.seek(0)
+    first = ogg.read(_OGG_SERIAL.stop)
+    ogg.seek(max(ogg.seek(0, os.SEEK_END) - _OGG_PAGE_BYTES, 0))
+    tail = ogg.read()
+    return tail[tail.rfind(b"OggS\0") :][_OGG_SERIAL] == first[_OGG_SERIAL]
+
+
 def _states_its_length(mp3: IO[bytes]) -> bool:
-    """Whether a Xing frame covers the whole file. If not, libsndfile may stop early."""
-    position, size = mp3.tell(), mp3.seek(0, os.SEEK_END)
+    """Whether a Xing frame covers the whole file."""
+    size = mp3.seek(0, os.SEEK_END)
     mp3.seek(0)
     head, start = mp3.read(10), 0
     if head.startswith(b"ID3"):  # its size has 7 bits in each byte
         start = 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
     mp3.seek(start)
     xing = re.search(rb"(?:Xing|Info)(.{12})", mp3.read(64), re.DOTALL)
-    mp3.seek(position)
     if not xing:
         return False
     flags, _, covered = struct.unpack(">III", xing[1])

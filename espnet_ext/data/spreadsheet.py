@@ -110,7 +110,8 @@ def _utterance(row: dict[str, str], columns: Columns, audio: Path, part: str) ->
 
     for cell in row.values():
         require(not _FORMULA_ERROR.fullmatch(cell), f"a cell holds the error {cell}")
-    require(row.get("start") != "" or not row.get("end"), "it has an end, but no start")
+    if row.get("start") == "" and columns.names[columns.places["start"]] != "offset":  # NeMo's is 0
+        require(not (row.get("end") or row.get("duration")), "it has an end, but no start")
     start, end = seconds("start") or 0.0, seconds("end")
     if end is None and (duration := seconds("duration")) is not None:
         end = start + duration

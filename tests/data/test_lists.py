@@ -109,6 +109,12 @@ def test_each_kind_of_list_by_name_and_in_its_folder(tmp_path, name, text):
         assert not source.faults and all(len(each.read(8000)) for each in source.utterances)
 
 
+def test_only_an_offset_may_be_left_out_before_a_duration(tmp_path):
+    source = read(tmp_path, {"l.csv": "file,offset,duration\na,,2"})
+    assert [(x.start, x.end) for x in source.utterances] == [(0, 2)]
+    assert "no start" in read(tmp_path, {"l.csv": "file,start,duration\na,,2"}).faults[0].message
+
+
 def test_a_broken_line_of_json_is_reported(tmp_path):
     source = read(tmp_path, {"a.wav": None, "l.jsonl": '{"path": "a.wav", "text": "x"}\n{"path'})
     assert len(source.utterances) == 1 and "l.jsonl:2: it is not" in source.faults[0].message

@@ -127,6 +127,12 @@ def test_two_joined_mp3_files(tmp_path, second_rate):
     assert len(read_audio(first, RATE)) / RATE == pytest.approx(5, abs=0.3)
 
 
+def test_two_joined_ogg_files(tmp_path):
+    first, second = (encode(tmp_path / f"{n}.opus", "libopus", sweep(n)) for n in (2, 3))
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    assert len(read_audio(first, RATE)) / RATE == pytest.approx(5, abs=0.1)
+
+
 @pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.m4a", "a.mka"])
 def test_a_file_that_is_cut_off_is_reported(tmp_path, name):
     path = tmp_path / name

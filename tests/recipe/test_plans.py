@@ -48,6 +48,12 @@ def test_systems_bring_what_they_depend_on_and_nothing_else():
     ]
 
 
+def test_tiers_reach_every_import():
+    steps = plan_of("custom/fixmatch1", "--data=.", "--unlabelled=.", "--tiers=tx@*,Speaker 2")
+    imports = [step for name, step in steps.items() if name.startswith("import")]
+    assert [value_of("--tiers", step) for step in imports] == ["tx@*,Speaker 2"] * 2
+
+
 def test_the_papers_experiment_has_41_trainings():
     given = [f"--data={name}=." for name in ("pfstar", "etlt", "letsread", "chorec")]
     steps = plan_of("children/lfmmi1", "--corpus-dir=.", *given)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from pympi.Elan import Eaf, parse_eaf
@@ -48,7 +49,7 @@ class _Annotations:
     def tier(self, name: str) -> Tier:
         """Annotations with the same times, such as the words of a sentence, are joined."""
         lineage = self._lineage(name)
-        timed = next(filter(None, (self._aligned[each] for each in lineage)), {})
+        timed: dict[str, Any] = next(filter(None, (self._aligned[each] for each in lineage)), {})
         words: dict[_Span, list[tuple[list[int], str]]] = defaultdict(list)
         if self._referring[name]:  # a parent that has no child here is not transcribed yet
             words.update({self._places[key][0]: [] for key in timed if key in self._places})
@@ -91,8 +92,8 @@ class _Annotations:
     def _place(self, key: str) -> tuple[_Span, list[int]] | None:
         """Its times, and its position among the annotations that share them."""
         if key not in self._references:
-            place = self._places.get(key)
-            return place and (place[0], [place[1]])
+            own = self._places.get(key)
+            return own and (own[0], [own[1]])
         place = self._place(self._references[key][0])
         earlier = set()
         while (key := self._references[key][2]) and key not in earlier:
