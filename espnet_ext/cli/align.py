@@ -6,7 +6,7 @@ import click
 import espnet_ext
 from espnet_ext.cli.draft_files import DraftFiles
 from espnet_ext.cli.each_utterance import Inputs, reading
-from espnet_ext.cli.options import FILE, PATH, allow_commands_option, overwrite_option
+from espnet_ext.cli.options import FILE, PATH, allow_commands_option, overwrite_option, tiers_option
 from espnet_ext.data.drafts.draft import Segment
 from espnet_ext.data.drafts.pauses import Pauses
 from espnet_ext.data.drafts.tracks import ALIGNMENT_TIERS
@@ -22,6 +22,7 @@ from espnet_ext.errors import InputError
 @click.option("--lexicon", type=FILE, help="More pronunciations, in the model's phones.")
 @overwrite_option
 @allow_commands_option
+@tiers_option
 def command(
     model: Path,
     source: Path,
@@ -30,6 +31,7 @@ def command(
     lexicon: Path | None,
     overwrite: bool,
     allow_commands: bool,
+    tiers: str,
 ) -> None:
     """Print the times and confidences of the words in SOURCE's transcripts, as CTM.
 
@@ -37,7 +39,7 @@ def command(
     The CTM's times count from the start of the utterance, and a TextGrid's from that of the
     recording.
     """
-    with reading([source], allow_commands) as inputs:
+    with reading([source], allow_commands, tiers) as inputs:
         # This is lazy, so existing files are refused before the model loads.
         segments = _align_and_print(inputs, model, lexicon, phones)
         if textgrid:

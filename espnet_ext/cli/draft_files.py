@@ -57,7 +57,7 @@ class DraftFiles:
         self._drafts = Drafts(inputs)
         recordings = self._drafts.recordings
         self._files = OutputFiles(folder, SUFFIXES[form], [x.name for x in recordings], overwrite)
-        piped = [x.name for x in recordings if x.is_piped and form == "eaf"]
+        piped = [x.name for x in recordings if inputs.is_piped(x.path) and form == "eaf"]
         # Not plain .wav, which could be the very file that the command decodes.
         self._audio_files = OutputFiles(folder, ".decoded.wav", piped, overwrite)
 
@@ -77,7 +77,7 @@ class DraftFiles:
                 write_textgrid(path, draft, self._textgrid_tiers)
 
     def _lasting_audio(self, recording: Recording) -> Path:
-        if not recording.is_piped:
+        if not self._inputs.is_piped(recording.path):
             return recording.path
         with self._audio_files.writing(recording.name) as path:
             shutil.copyfile(recording.path, path)

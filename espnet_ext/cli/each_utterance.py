@@ -20,12 +20,17 @@ _BATCH_SECONDS = 600
 
 
 class Inputs:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, pipe_output: Path) -> None:
+        self._pipe_output = pipe_output
         self.utterances, self.failures = source.utterances, len(source.faults)
         self.total = len(source.utterances) + len(source.faults)
         source.show_notes()
         for fault in source.faults:
             click.echo(printable(fault.message), err=True)
+
+    def is_piped(self, audio: Path) -> bool:
+        """Whether a command in `wav.scp` wrote this file, which is then about to be removed."""
+        return audio.is_relative_to(self._pipe_output)
 
     @contextmanager
     def going_on_after(self, utterance_id: str) -> Iterator[None]:
@@ -59,7 +64,7 @@ def _warn_if_cut_off(utterance: Utterance) -> None:
 
 
 @contextmanager
-def reading(paths: Sequence[Path], allow_commands: bool, tiers: str = "") -> Iterator[Inputs]:
+def reading(paths: Sequence[Path], allow_commands: bool, tiers: str | None) -> Iterator[Inputs]:
     """Fails at the end if any input did."""
     with tempfile.TemporaryDirectory() as pipes:
         source = Source.joined(
@@ -69,6 +74,6 @@ def reading(paths: Sequence[Path], allow_commands: bool, tiers: str = "") -> Ite
             raise InputError(
                 f"several inputs have the id {examples(repeats)}; rename or separate them"
             )
-        yield (inputs := Inputs(source))
+        yield (inputs := Inputs(source, Path(pipes)))
     if inputs.failures:
         raise InputError(f"{inputs.failures} of {inputs.total} inputs failed")

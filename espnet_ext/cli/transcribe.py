@@ -14,6 +14,7 @@ from espnet_ext.cli.options import (
     device_option,
     engine_option,
     overwrite_option,
+    tiers_option,
 )
 from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.config import require
@@ -40,6 +41,7 @@ class _Result(NamedTuple):
 @click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<name>.<format> files.")
 @overwrite_option
 @allow_commands_option
+@tiers_option
 @engine_option
 @device_option
 def command(
@@ -49,6 +51,7 @@ def command(
     output_dir: Path | None,
     overwrite: bool,
     allow_commands: bool,
+    tiers: str,
     engine: str,
     device: str,
 ) -> None:
@@ -57,8 +60,9 @@ def command(
     An input is an audio file, a folder of them, a CSV or TSV file, a Kaldi directory or Lhotse
     manifests. Subtitles (srt, vtt) and drafts for ELAN (eaf) and Praat (textgrid) cover a whole
     recording each. Without --output-dir, eaf and textgrid files go to the current folder.
+    A folder's recordings are transcribed whole, or with --tiers the stretches marked in those.
     """
-    with reading(paths, allow_commands) as inputs:
+    with reading(paths, allow_commands, tiers or None) as inputs:
         # This is lazy, so existing files are refused before the model loads.
         results = _recognized(inputs, model, engine, device, times=form != "text")
         if form in _UTTERANCE_FORMATS:

@@ -18,7 +18,7 @@ from espnet_ext.errors import examples
 _PLAIN_SHEETS = (".csv", ".tsv")
 
 
-def read_folder(root: Path, tiers: str) -> Source:
+def read_folder(root: Path, tiers: str | None) -> Source:
     """Lists say what is read in their folder and below it. Audio elsewhere is read as it lies."""
     finder = AudioFinder(root)
     lists = _lists(finder)
@@ -33,7 +33,9 @@ def read_folder(root: Path, tiers: str) -> Source:
     note_unread(source, unlisted)
     if audio := [str(file) for file in unlisted if is_audio(file)]:
         source.notes.append(f"{len(audio)} recordings are in no list: {examples(audio, 3)}")
-    source = Source.joined([source, read_audio_files(loose, listed, finder, tiers)])
+    if tiers is None:
+        loose = [file for file in loose if not is_annotation_file(file)]
+    source = Source.joined([source, read_audio_files(loose, listed, finder, tiers or "")])
     if len(governed) > 1:
         _tell_folders_apart(source, root)
     return source

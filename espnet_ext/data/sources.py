@@ -17,18 +17,19 @@ from espnet_ext.data.utterance import Fault, Source, part_named
 
 
 def read_source(
-    path: Path, pipe_output: Path, allow_commands: bool = False, tiers: str = ""
+    path: Path, pipe_output: Path, allow_commands: bool = False, tiers: str | None = ""
 ) -> Source:
     """What the commands of a `wav.scp` write is kept under `pipe_output`.
 
     Without `allow_commands`, a command that does more than decode a local file is a fault.
-    `tiers` names those to read in annotation files, as --tiers does.
+    `tiers` names those to read in annotation files, as --tiers does. With None, a folder's
+    annotation files are not read, and its recordings are taken whole.
     """
     require(path.exists(), f"{path} does not exist")
     if path.is_dir():
         source = _read_folder(path, pipe_output, allow_commands, tiers)
     else:
-        source = _read_file(path, tiers)
+        source = _read_file(path, tiers or "")
     nothing = f"{path} holds no audio files, Kaldi directory, Lhotse manifests or rows of a list"
     require(bool(source.utterances or source.faults), "; ".join([nothing, *source.notes]))
     counts = Counter((each.part, each.id) for each in source.utterances)
@@ -60,7 +61,7 @@ def _read_file(path: Path, tiers: str) -> Source:
     return read_audio_file(path.absolute())
 
 
-def _read_folder(path: Path, pipe_output: Path, allow_commands: bool, tiers: str) -> Source:
+def _read_folder(path: Path, pipe_output: Path, allow_commands: bool, tiers: str | None) -> Source:
     if (path / "wav.scp").exists():
         return read_kaldi_dir(path, pipe_output, allow_commands=allow_commands)
     if folders := sorted(scp.parent for scp in path.glob("*/wav.scp")):

@@ -1,18 +1,13 @@
 """Which utterances belong to one recording, and so to one file."""
 
 import filecmp
-import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from espnet_ext.config import require
-from espnet_ext.data.audio import open_audio
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.utterance import Utterance
-
-# Below the temporary folder: the command's own folder, the input's number, perhaps a part.
-_PIPE_OUTPUT = re.compile(r"tmp\w{8}/\d+/([^/]+/)?\d+\.wav")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +18,6 @@ class Recording:
     @property
     def path(self) -> Path:
         return Path(self.utterances[0].path)
-
-    @property
-    def is_piped(self) -> bool:
-        """Whether its file came from a command in `wav.scp`, and so is about to be removed."""
-        below = str(self.path).removeprefix(f"{tempfile.gettempdir()}/")
-        return bool(_PIPE_OUTPUT.fullmatch(below))
 
     @property
     def is_whole(self) -> bool:

@@ -12,6 +12,7 @@ from pympi import Eaf
 
 import espnet_ext
 from espnet_ext.cli import align, each_utterance, transcribe
+from espnet_ext.data.sources import read_source
 from espnet_ext.data.time_marks import Span
 from tests.speech import RATE
 
@@ -125,3 +126,15 @@ def test_no_word_spans_a_pause(model):
     Path("a.txt").write_text("ab")
     for result in run(transcribe, "a.wav", "--format=ctm"), run(align, "a.wav", "--phones"):
         assert result.stdout == "a 1 0.50 0.56 ab 1.00\n"
+
+
+@pytest.mark.parametrize("form", ["eaf", "textgrid"])
+def test_drafts_beside_their_recordings_are_read_only_on_request(tmp_path, form):
+    before = run(transcribe, ".").stdout
+    assert run(transcribe, ".", f"--format={form}").exit_code == 0
+    assert run(transcribe, ".").stdout == before == "a ab\nb ab\n"
+    assert run(transcribe, ".", "--tiers=utterances").stdout != before
+    corrected = read_source(tmp_path, tmp_path, tiers="utterances").usable().utterances
+    assert [(x.recording, x.start, x.end, x.text) for x in corrected] == [
+        (name, 0.25, 0.5, "ab") for name in "ab"
+    ]
