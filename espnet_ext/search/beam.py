@@ -114,6 +114,7 @@ class _Search:
     ) -> None:
         self._stepper = stepper_for(decoder, memory, lengths)
         self._ctc: CtcPrefixes | LetterPrefixes | None = None
+        self._forbidden = lengths.new_tensor(speller.forbidden_tokens if speller else [])
         self._candidates_for_ctc = int(_PRE_BEAM_RATIO * options.beam_size)
         self.longest, self._eos, self._options = lengths, eos, options
         self.lm: FusedBeams | None = None
@@ -177,6 +178,8 @@ class _Search:
         """(B, K, C) tokens that could extend each hypothesis, their gains, and the CTC's part."""
         beam_size, weight = self._options.beam_size, self._options.ctc_weight
         logits = self._stepper.logits(self.running.tokens.flatten(0, 1))
+        if len(self._forbidden):
+            logits = logits.index_fill(1, self._forbidden, -torch.inf)
         log_probs = logits.float().log_softmax(1).unflatten(0, self.running.scores.shape)
         count = self._candidates_for_ctc if self._ctc else beam_size
         gains, tokens = log_probs.topk(min(count, log_probs.shape[2]))

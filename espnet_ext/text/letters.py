@@ -1,14 +1,16 @@
 """The letters that a CTC branch learns beside a decoder whose tokens are pieces of words."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from espnet_ext.text.tokens import BLANK, SPACE, UNKNOWN, Tokenizer
 
 _FIRST_UNITS = BLANK, UNKNOWN, SPACE
 SPACE_NUMBER = _FIRST_UNITS.index(SPACE)
+_DIGIT = re.compile("[0-9]")
 _CACHED = 1 << 18
 # After so many tokens without a letter, each further one counts as an unknown letter. Otherwise
 # CTC could not stop a decoder that repeats a punctuation mark.
@@ -36,6 +38,14 @@ class LetterSpeller:
         self.letters, self._tokenizer = letters, tokenizer
         self._numbers = {letter: number for number, letter in enumerate(letters)}
         self.advance = lru_cache(_CACHED)(self._advance)
+
+    @cached_property
+    def forbidden_tokens(self) -> list[int]:
+        """Where the transcripts spell their numbers, so must the decoder: no token with a digit."""
+        if any(letter.isdigit() for letter in self.letters):
+            return []
+        names = self._tokenizer.tokens
+        return [token for token, name in enumerate(names) if _DIGIT.search(name)]
 
     def __call__(self, tokens: Sequence[int]) -> list[tuple[int, ...]]:
         """The letters that each token adds."""

@@ -1,11 +1,13 @@
 """Against torch's CTC loss, and against the prefix scores for tokens of one letter."""
 
 import itertools
+from unittest.mock import Mock
 
 import pytest
 import torch
 from torch.nn import functional
 
+from espnet_ext.search.beam import BeamOptions, beam_search
 from espnet_ext.search.ctc_prefix import CtcPrefixes
 from espnet_ext.search.letter_prefixes import LetterPrefixes
 from espnet_ext.text.cleaner import Cleaner
@@ -53,3 +55,15 @@ def test_a_prefix_that_cannot_fit_is_impossible(tokenizer):
     scorer = LetterPrefixes(log_probs, LENGTHS, -1, tokenizer.speller)
     total = sum(followed(scorer, tokenizer.encode(8 * "ki ")))
     assert total[0].isfinite() and total[1] == -torch.inf
+
+
+@pytest.mark.parametrize(("transcript", "has_digits"), [("ki do", False), ("ki 7", True)])
+def test_digits_are_written_only_if_the_transcripts_have_some(tmp_path, transcript, has_digits):
+    own = WhisperTokenizer.learn(write_whisper_of_bytes(tmp_path), Cleaner(), [transcript])
+    logits = torch.zeros(len(own.tokens))
+    logits[own.tokens.index("2")] = 20
+    stepper = Mock(logits=lambda prefixes: logits.expand(len(prefixes), -1))
+    decoder, eos = Mock(stepper=lambda *_: stepper), len(own.tokens) - 1
+    inputs = torch.zeros(1, 3, 4), torch.tensor([3])
+    ((best,),) = beam_search(decoder, *inputs, eos, BeamOptions(1), speller=own.speller)
+    assert ("2" in own.decode(best.tokens)) == has_digits
