@@ -26,6 +26,7 @@ class AttentionDecodeConfig:
     ctc_weights: Sequence[float] = (0.3, 0.5, 0.7)
     lm_weights: Sequence[float] = (0.3, 0.6, 0.9)
     tuning_utterances: int = MAX_DEV_UTTERANCES
+    max_lm_oov_rate: float = 100
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "ctc_weights cannot be empty")
@@ -68,12 +69,16 @@ def decode_corpus(
         texts = network.transcribe((frames[key] for key in sample.keys), options)
         return sample.rates([as_transcript(text).split() for text in texts])
 
+    lm_weights = config.lm_weights if network.lm else ()
+    if network.lm and (rate := dev.oov_rate(network.lm.words)) > config.max_lm_oov_rate:
+        note(f"the word LM lacks {rate:.0f}% of the dev words, and is not used; see --lm-text")
+        lm_weights = ()
     few, found = DevSample(data, config.tuning_utterances), {}
     for plain in config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]:
         found[plain] = trial(plain, few)
         if found[plain][metric] > _HOPELESS * min(each[metric] for each in found.values()):
             break
-        for weight in config.lm_weights if network.lm else ():
+        for weight in lm_weights:
             fused = replace(plain, lm_weight=weight)
             found[fused] = trial(fused, few)
     best = min(found, key=lambda options: (found[options][metric], options.lm_weight))

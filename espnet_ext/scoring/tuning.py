@@ -1,6 +1,6 @@
 """Choosing search options on the dev set, by the metric that the results report."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -31,6 +31,10 @@ class DevSample:
         transcripts = read_transcripts(data / "dev/text")
         self.keys = sample_keys(transcripts, most)
         self._references = [transcripts[key] for key in self.keys]
+
+    def oov_rate(self, vocabulary: Container[str]) -> float:
+        words = [word for reference in self._references for word in reference]
+        return 100 * sum(word not in vocabulary for word in words) / max(len(words), 1)
 
     def rates(self, hypotheses: list[list[str]]) -> Rates:
         score = Score.of_words(self.keys, self._references, hypotheses)

@@ -23,6 +23,7 @@ class WordFusion:
 
     def __init__(self, lm: BackoffLm, tokenizer: Tokenizer) -> None:
         self._lm, self._spell, self._eos = lm, tokenizer.spell, tokenizer.tokens.index(EOS)
+        self.words = frozenset(lm.words)
         masses: dict[str, float] = defaultdict(float)
         for word in lm.words:
             probability = math.exp(lm.log_probability((), word))

@@ -43,6 +43,8 @@ def installed(requirement, folder, monkeypatch):
     succeeded(run(*UV, "pip", "install", "--no-deps", "--python", folder / "venv", requirement))
     (site,) = folder.glob("venv/lib/*/site-packages")
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    # ESPnet imports distutils, which setuptools provides through this file.
+    shutil.copy(f"{sysconfig.get_path('purelib')}/distutils-precedence.pth", site)
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.delenv("ESPNET_EXT_VENV", raising=False)

@@ -3,3 +3,4 @@ beam_size: 5
 ctc_weights: [0, 0.3, 0.5]
 lm_weights: [0.2]
 tuning_utterances: 100
+max_lm_oov_rate: 40  # in percent. An LM that lacks more of the dev words wins only by chance
