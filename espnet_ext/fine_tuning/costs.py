@@ -11,7 +11,7 @@ import torch
 from espnet_ext.features.precision import fastest_dtype
 from espnet_ext.files import read_json
 
-_FRAMES_PER_SECOND, _TOKENS_PER_SECOND, _VOCABULARY = 54, 8, 50_000
+_FRAMES_PER_SECOND, _TOKENS_PER_SECOND, _VOCABULARY = 58, 8, 50_000
 _WAV2VEC2_CONVOLUTIONS = 5e9  # operations for a second of speech
 _PADDED_SECONDS, _BEAM = 30, 5
 # The share of a large matrix product's speed that each kind of work reaches.

@@ -25,11 +25,12 @@ class UnpaddedEncoder(AbsEncoder):
         model: the folder of a Whisper in Hugging Face's format.
         frozen_layers: so many of the first layers are not trained.
         lora_rank: above 0, the other layers' matrices learn only through LoRA.
+        silence_frames: of 20 ms, added after the speech. With much fewer, Whisper at first misses
+            words in a clip that ends abruptly, until training has taught it otherwise.
         config: stands for `model` in a saved network.
     """
 
     is_exact_under_padding = True
-    added_frames = whisper_padding.ADDED_FRAMES
 
     def __init__(
         self,
@@ -38,11 +39,14 @@ class UnpaddedEncoder(AbsEncoder):
         frozen_layers: int = 0,
         lora_rank: int = 0,
         dropout: float = 0.0,
+        silence_frames: int = 40,
         config: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         config, weights = read_part("encoder", model, config)
         self.config = config
+        require(silence_frames >= 0, "silence_frames cannot be negative")
+        self.added_frames = silence_frames + whisper_padding.SPREAD_FRAMES
         size, bins = config["d_model"], config["num_mel_bins"]
         require(input_size == bins, f"this Whisper reads {bins} mel bins, not {input_size}")
         with torch.device("meta"):

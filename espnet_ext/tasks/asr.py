@@ -172,7 +172,8 @@ def _with_enough_frames(
 ) -> dict[str, str]:
     """CTC needs a frame for each token, and one more between equal ones. The search needs one."""
     probe = torch.zeros(1, _PROBE_FRAMES, network.features.size), torch.tensor([_PROBE_FRAMES])
-    subsampling = round(_PROBE_FRAMES / int(encode(network.model.eval(), *probe)[1]))
+    added = getattr(network.model.encoder, "added_frames", 0)
+    subsampling = round(_PROBE_FRAMES / (int(encode(network.model.eval(), *probe)[1]) - added))
     crowded = set()
     for key, shape in shapes.items():
         tokenizer = network.tokenizer

@@ -1,6 +1,9 @@
-"""With the real Whisper tiny and real speech, which are downloaded."""
+"""With the real Whisper base and real speech, which are downloaded."""
 
+import pytest
 import torch
+import transformers
+from torch.nn import functional
 
 from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.corpora.download import fetch_debian_packages
@@ -8,7 +11,7 @@ from espnet_ext.corpora.hub_download import fetch_model
 from espnet_ext.data.audio import read_audio
 from espnet_ext.features.kinds.whisper_mel import WhisperMelFeatures
 from espnet_ext.nets import whisper_padding
-from espnet_ext.nets.packing import valid_mask
+from espnet_ext.nets.whisper_encoder import UnpaddedEncoder
 from espnet_ext.search.beam import BeamOptions
 from espnet_ext.text.cleaner import spoken_form
 from espnet_ext.text.whisper_tokens import WhisperTokenizer
@@ -21,24 +24,49 @@ PROMPTS = {
 }
 
 
-def test_untrained_it_needs_no_padding_but_the_frames_that_stand_for_it(tmp_path, monkeypatch):
-    fetch_model("openai/whisper-tiny", tmp_path / "hub")
-    assert fetch_debian_packages(["asterisk-core-sounds-en-wav"], tmp_path)
-    own = {"model": str(tmp_path / "hub")}
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    fetch_model("openai/whisper-base", folder := tmp_path_factory.mktemp("hub"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def speech(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("speech")
+    assert fetch_debian_packages(["asterisk-core-sounds-en-wav"], folder)
+    files = [min(folder.rglob(f"{name}.wav")) for name in PROMPTS]
+    return [torch.tensor(WhisperMelFeatures()(read_audio(file, 16000))) for file in files]
+
+
+@torch.no_grad()
+def test_the_added_frames_bring_the_encoder_nearer_to_the_padded_one(hub, speech, monkeypatch):
+    ours = UnpaddedEncoder(80, str(hub))
+    theirs = transformers.WhisperModel.from_pretrained(hub).encoder
+    padded = (functional.pad(x.T, (0, 3000 - len(x)), value=float(x.max() - 2)) for x in speech)
+    expected = [theirs(each[None])[0][0] for each in padded]
+
+    def error():
+        total = 0.0
+        for mels, wanted in zip(speech, expected):
+            found, frames = ours(mels[None], torch.tensor([len(mels)]))[0][0], len(mels) // 2
+            total += (found[:frames] - wanted[:frames]).norm() / wanted[:frames].norm()
+        return total / len(speech)
+
+    def without_them(lengths, _):
+        is_speech = torch.arange(int(lengths)) < lengths[:, None] - ours.added_frames
+        return is_speech.float().log()
+
+    with_them = error()
+    monkeypatch.setattr(whisper_padding, "log_counts", without_them)
+    assert with_them < 0.8 * error()
+
+
+def test_untrained_it_transcribes_short_clips(hub, speech):
+    own = {"model": str(hub)}
     layout = {"encoder": "hf_whisper", "encoder_conf": own, "decoder": "hf_whisper"}
     layout |= {"decoder_conf": own, "model_conf": {"ctc_weight": 0.0}}
-    tokenizer = WhisperTokenizer.learn(tmp_path / "hub", spoken_form, [])
+    tokenizer = WhisperTokenizer.learn(hub, spoken_form, [])
     network = AsrNetwork.build(layout, tokenizer, WhisperMelFeatures())
     network.model.eval()
-    files = [next(tmp_path.rglob(f"{name}.wav")) for name in PROMPTS]
-    speech = [network.features(read_audio(file, 16000)) for file in files]
-
-    def heard():
-        return list(map(spoken_form, network.transcribe(speech, BeamOptions(1))))
-
-    def each_frame_once(lengths, _):
-        return valid_mask(lengths, int(lengths.max())).to(torch.float32).log()
-
-    assert heard() == list(PROMPTS.values())
-    monkeypatch.setattr(whisper_padding, "log_counts", each_frame_once)
-    assert heard() != list(PROMPTS.values())
+    heard = network.transcribe((each.numpy() for each in speech), BeamOptions(1))
+    assert list(map(spoken_form, heard)) == list(PROMPTS.values())

@@ -2,6 +2,7 @@
 
 # Untrained Whisper gets most letters of the language wrong.
 new_language:
+  encoder_conf: {silence_frames: 4}  # faster, and the long training adapts to it
   tuned_lr_factor: 0.06
   passes: 10
 
