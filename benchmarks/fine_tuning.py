@@ -33,7 +33,7 @@ def _race(name: str, model: str) -> Comparison:
         fetch_model(model, hub)
         recipe = [ROOT / "egs2/custom/auto1/run.sh", f"--target={_CORPUS}", f"--work-dir={work}"]
         recipe += [f"--pretrained={hub}", f"--train-args=--passes {_PASSES}", "--word-lm=false"]
-        recipe += ["--speed-factors=1.0", "--max-seconds=25"]
+        recipe += ["--speed-factors=1.0", "--max-seconds=25", "--target-share=0.5"]
         measure_program(*recipe, "--stop-stage=3")
         ours = measure_program(*recipe, "--stage=4", "--stop-stage=4")
         ours = ours.then(measure_program(*recipe, "--stage=6", "--stop-stage=6"))

@@ -129,7 +129,6 @@ def size_config(config: Config, sizes: Config, corpora: Sequence[Input], output:
     note(f"the config for {minutes:.0f} minutes of speech is {output}")
 
 
-@version(2)
 @step
 def features(
     config: Config,

@@ -15,6 +15,6 @@ stage 8  labels           "$decode_cmd" "Pseudo-labels"
 stage 9  self_training    "$cuda_cmd"   "Self-training"
 stage 10 lfmmi            "$train_cmd"  "LF-MMI from scratch"
 stage 11 more_decoding    "$decode_cmd" "Decode with the other candidates"
-stage 12 results          run.pl        "Choose, score and export"
+stage 12 results          run.pl        "Score and export; keep the best"
 
 run_stages auto
