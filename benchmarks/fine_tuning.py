@@ -1,7 +1,7 @@
 """Fine-tuning Whisper against transformers' Seq2SeqTrainer, which pads every utterance to 30 s.
 
-Both are timed as programs, from a prepared corpus to a saved model, with the same passes, batch
-size and learning rate. Then each transcribes the test set.
+Both are timed as programs on one thread, from a prepared corpus to a saved model, with the same
+passes, batch size and learning rate. Then each transcribes the test set.
 """
 
 import os
@@ -33,7 +33,7 @@ def _race(name: str, model: str) -> Comparison:
         fetch_model(model, hub)
         recipe = [ROOT / "egs2/custom/auto1/run.sh", f"--target={_CORPUS}", f"--work-dir={work}"]
         recipe += [f"--pretrained={hub}", f"--train-args=--passes {_PASSES}", "--word-lm=false"]
-        recipe += ["--speed-factors=1.0", "--max-seconds=25", "--target-share=0.5"]
+        recipe += ["--speed-factors=1.0", "--max-seconds=25", "--target-share=0.5", "--cores=1"]
         measure_program(*recipe, "--stop-stage=3")
         ours = measure_program(*recipe, "--stage=4", "--stop-stage=4")
         ours = ours.then(measure_program(*recipe, "--stage=6", "--stop-stage=6"))

@@ -15,9 +15,11 @@ from espnet_ext.corpora import (
     cmu_kids,
     commonvoice,
     cslu_kids,
+    festvox_ru,
     fillets,
     librispeech,
     ljspeech,
+    mboshi,
     must_c,
     samromur_children,
     speechocean762,
@@ -257,3 +259,24 @@ def test_must_c(tmp_path):
         part: [(f"spk.{talk}", "thank you")] for talk, part in enumerate(["train", "dev", "test"])
     }
     assert read_table(tmp_path / "out/must_c_nl/translations.nl")["ted_0-seg-1"] == "Dank je."
+
+
+def test_mboshis_dev_part_is_the_test_set(tmp_path):
+    names = [f"full_corpus_newsplit/train/ann_{n}" for n in range(40)]
+    names.append("full_corpus_newsplit/dev/bo_40")
+    texts = {f"{name}.mb.cleaned": f"itsωώ {n}\n" for n, name in enumerate(names)}
+    texts |= {f"{name}.fr.cleaned.noPunct": f"mot {n}\n" for n, name in enumerate(names)}
+    lay_out(tmp_path / "corpus/unpacked", texts, [f"{name}.wav" for name in names])
+    parts = prepared(mboshi, tmp_path, "mboshi")
+    assert parts["test"] == [("bo", "itsωώ 40")]
+    assert parts["dev"] and len({*parts["dev"], *parts["train"]}) == 40
+    assert read_table(tmp_path / "out/mboshi/translations.fr")["ann_7"] == "mot 7"
+
+
+def test_festvox_ru_gives_140_sentences_and_tests_on_others(tmp_path):
+    lines = "".join(f'( ru_{n} "Он, "сказал" {n}." )\n' for n in range(143))
+    audio = [f"voice/wav/ru_{n}.wav" for n in range(143)]
+    lay_out(tmp_path / "corpus", {"voice/etc/txt.done.data": lines}, audio)
+    parts = prepared(festvox_ru, tmp_path, "festvox_ru")
+    assert (len(parts["train"]), len(parts["test"])) == (140, 3)
+    assert (None, 'Он, "сказал" 5.') in {*parts["train"], *parts["test"]}
