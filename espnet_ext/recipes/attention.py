@@ -68,12 +68,10 @@ class AttentionRecipe(FineTuningRecipe):
         self.add_local(CHECK_STEP, work)
 
     def add_tokens(self, name: str, texts: Sequence[Path], output: Path) -> None:
-        work = attention.tokens.planned(self.tokens_config, texts, output)
-        if model := self.fine_tuned_model:
-            pretrained = model, self.work.split(self.target)
-            work = attention.tokens.planned(
-                self.tokens_config, texts, output, pretrained=pretrained
-            )
+        model = self.fine_tuned_model
+        pretrained = (model, self.work.split(self.target)) if model else None
+        work = attention.tokens.planned(self.tokens_config, texts, output, pretrained=pretrained)
+        if model:  # the step also reads the transcripts as they were written
             work.inputs += [text.with_name("written") for text in texts if text.name == "text"]
         self.add(name, work)
 

@@ -59,7 +59,10 @@ def choose_candidates(
 def best_model(
     output: Output, *, corpus: str, run: Sequence[tuple[str, Input, Input]], candidates: Input
 ) -> None:
-    """Copy the model that does best on dev. A run is a system, its search.json and its model."""
+    """Copy the model that does best on dev. A run is a system, its search.json and its model.
+
+    --candidates is not read. As an input, it stops a run whose choice of candidates is stale.
+    """
     from espnet_ext.model_folder import copy_model, export_model
     from espnet_ext.scoring.results_file import WHISPER, best_on_dev, dev_rate
 
