@@ -11,11 +11,16 @@ from typing import IO, Any
 
 from espnet_ext.errors import InputError
 from espnet_ext.runner.launcher import Request, Task, parse_request
-from espnet_ext.runner.signals import exit_on_signals
+from espnet_ext.runner.signals import exit_on_signals, restore_signals, signals_held_back
 
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 5
 Start = Callable[[str, IO[bytes]], Any]  # a command and its log -> the leader of a process group
+
+
+def _become_job() -> None:
+    os.setpgrp()  # so that a whole pipeline can be stopped
+    restore_signals()
 
 
 def _in_bash(command: str, log: IO[bytes]) -> Any:
@@ -24,7 +29,7 @@ def _in_bash(command: str, log: IO[bytes]) -> Any:
         stdout=log,
         stderr=log,
         stdin=subprocess.DEVNULL,
-        preexec_fn=os.setpgrp,  # so that a whole pipeline can be stopped
+        preexec_fn=_become_job,
         close_fds=False,  # a recipe's lock stays held while any of its jobs lives
     )
 
@@ -65,7 +70,8 @@ def run_tasks(request: Request, start: Start) -> list[_Running]:
     try:
         while waiting or running:
             while waiting and len(running) < most:
-                running.append(_Running(waiting.pop(), is_requeued, start))
+                with signals_held_back():  # or a job could start that we never learn of
+                    running.append(_Running(waiting.pop(), is_requeued, start))
             time.sleep(_POLL_SECONDS)
             for each in [each for each in running if each.process.poll() is not None]:
                 running.remove(each)

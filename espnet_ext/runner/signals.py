@@ -14,8 +14,9 @@ def exit_on_signals() -> None:
 
 
 def restore_signals() -> None:
-    """In a fork."""
+    """In a fork, which may have been made while they were held back."""
     _handle_with(signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
 
 
 def _handle_with(handler: Any) -> None:

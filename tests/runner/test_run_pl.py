@@ -1,7 +1,7 @@
-import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,6 +17,14 @@ def wait_for(condition, seconds=20):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def has_ended(pid):
+    """An orphan stays a zombie until init collects it, which in a container can take long."""
+    try:
+        return "(zombie)" in Path(f"/proc/{int(pid)}/status").read_text()
+    except OSError:
+        return True
 
 
 def test_an_array_with_pipes_and_spaces(tmp_path):
@@ -98,5 +106,22 @@ def test_no_job_outlives_the_launcher(tmp_path, kind):
     wait_for(lambda: pid.exists() and pid.read_text())
     launcher.send_signal(kind)
     assert launcher.wait(20) != 0
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(pid.read_text()), 0)
+    wait_for(lambda: has_ended(pid.read_text()))
+
+
+def test_a_job_that_is_just_starting_is_stopped_too(tmp_path):
+    program = """
+import os, signal, sys
+from espnet_ext.runner import run_local
+
+def start_and_be_stopped(command, log):
+    job = run_local._in_bash(command, log)
+    print(job.pid, flush=True)
+    os.kill(os.getpid(), signal.SIGTERM)
+    return job
+
+run_local.main(sys.argv[1:], start_and_be_stopped)
+"""
+    pid = run(sys.executable, "-c", program, tmp_path / "log", "sleep", "60").stdout
+    assert has_ended(pid)
+    assert "(code -15)" in (tmp_path / "log").read_text()
