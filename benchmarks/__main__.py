@@ -7,7 +7,17 @@ import click
 from benchmarks.reporting import report
 
 _DEFAULT = ("lfmmi", "training", "decoding", "features", "ivectors", "attention", "translation")
-_ON_REQUEST = "commands", "fine_tuning", "gpu", "kaldi", "recipes", "scale", "threads", "whisper"
+_ON_REQUEST = (
+    "commands",
+    "fine_tuning",
+    "gpu",
+    "kaldi",
+    "long_inputs",
+    "recipes",
+    "scale",
+    "threads",
+    "whisper",
+)
 _NAMES = (*_DEFAULT, *_ON_REQUEST)
 _OF_KALDI = ("training", "decoding", "features", "ivectors")
 

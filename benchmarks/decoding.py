@@ -23,8 +23,8 @@ from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.lfmmi.units import Units
 from espnet_ext.scoring.error_rates import count_errors, error_rate
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
 from espnet_ext.text.lexicon import Lexicon
-from espnet_ext.text.ngram import kneser_ney_arpa
 
 _BEAM, _MAX_UTTERANCES, _K2_UTTERANCES = 12.0, 200, 20
 _MADE_UP_WORDS, _MADE_UP_SENTENCES = 10_000, 10_000

@@ -21,6 +21,7 @@ def export_model(method: str, corpus: str, search: Path, parts: list[Path], outp
         write_stock_config(output)
     options = chosen_options(search)
     manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}
+    manifest["calibration"] = read_json(search).get("dev_calibration")
     write_json(output / MANIFEST, manifest)
 
 

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +11,14 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from espnet_ext.config import require
-from espnet_ext.data.audio import mix_down, read_audio, resample
+from espnet_ext.config import build, require
+from espnet_ext.data.audio import audio_blocks, finite, mix_down, resample
+from espnet_ext.data.drafts.pauses import Pauses
+from espnet_ext.data.segmenter import Stretch, stretches_of_speech
 from espnet_ext.data.time_marks import Span
 from espnet_ext.gpu_check import require_usable_gpu
 from espnet_ext.model_folder import read_manifest
+from espnet_ext.scoring.confidence import Calibration, CuedWord
 
 if TYPE_CHECKING:
     from espnet_ext.lfmmi.align import Alignment
@@ -23,7 +26,8 @@ if TYPE_CHECKING:
 Audio = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | np.ndarray | torch.Tensor
 )
-_MIN_SECONDS = 0.1
+_MIN_SECONDS, _BATCH_SECONDS = 0.1, 240
+_NO_SAMPLES = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Recognizer:
     Args:
         engine: "native" or "k2", for an LF-MMI model.
         lexicon: more pronunciations for `align`. They replace the model's for the same word.
+        detect_speech: transcribe only what the speech detector finds. Turn it off for song.
 
     Example:
         Recognizer("work/lfmmi/exp/mono/asterisk_fr/model")("call.wav").text
@@ -55,9 +60,12 @@ class Recognizer:
         engine: str = "native",
         lexicon: str | os.PathLike[str] | None = None,
         device: str = "cpu",
+        detect_speech: bool = True,
     ) -> None:
         self._folder = folder = Path(model_dir)
         manifest = read_manifest(folder)
+        self._detect_speech, fitted = detect_speech, manifest.get("calibration")
+        self._calibration = build(Calibration, fitted, folder) if fitted else None
         if device != "cpu":
             require_usable_gpu()
         self._transcriber: Any
@@ -101,12 +109,46 @@ class Recognizer:
         self, audios: Sequence[Audio], sample_rate: int | None = None, times: bool = False
     ) -> list[Transcript]:
         """The same as a call for each, but faster."""
-        recordings = [self._checked_samples(audio, sample_rate) for audio in audios]
-        if not times:
-            return list(map(Transcript, self._transcriber.words(recordings)))
-        return [
-            Transcript([x.label for x in own], own) for own in self._transcriber.spans(recordings)
-        ]
+        return list(self.each((self._blocks(audio, sample_rate) for audio in audios), times))
+
+    def each(
+        self, recordings: Iterable[Iterable[np.ndarray]], times: bool = False
+    ) -> Iterator[Transcript]:
+        """For any amount of audio, of which only some minutes are held at a time.
+
+        A recording is a series of (N,) blocks of float32 samples at `sample_rate`.
+        """
+        # The transcripts that are not yet given out, and their stretches that are not yet decoded.
+        transcripts: list[Transcript] = []
+        waiting: list[tuple[Transcript, Stretch]] = []
+        size = 0
+        for blocks in recordings:
+            transcripts.append(Transcript([], [] if times else None))
+            for stretch in stretches_of_speech(blocks, self.sample_rate, self._detect_speech):
+                if size >= _BATCH_SECONDS * self.sample_rate:
+                    self._add_words(waiting, times)
+                    yield from transcripts[:-1]
+                    transcripts, waiting, size = transcripts[-1:], [], 0
+                if len(stretch.samples) >= _MIN_SECONDS * self.sample_rate:
+                    waiting.append((transcripts[-1], stretch))
+                    size += len(stretch.samples)
+        self._add_words(waiting, times)
+        yield from transcripts
+
+    def _add_words(self, waiting: list[tuple[Transcript, Stretch]], times: bool) -> None:
+        decode = self._transcriber.cued_words if times else self._transcriber.words
+        found = decode([stretch.samples for _, stretch in waiting])
+        for (transcript, stretch), words in zip(waiting, found, strict=True):
+            if transcript.spans is not None:
+                spans = self._spans(words, stretch)
+                transcript.spans.extend(spans)
+                words = [span.label for span in spans]
+            transcript.words.extend(words)
+
+    def _spans(self, words: list[CuedWord], stretch: Stretch) -> list[Span]:
+        spans = self._calibration(words) if self._calibration else [word.span for word in words]
+        trimmed = Pauses(stretch.samples, self.sample_rate).trim_words(spans)
+        return [span.moved(stretch.start / self.sample_rate) for span in trimmed]
 
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Alignment:
         """The times and confidences of the words of `text`, and of their phones.
@@ -114,21 +156,21 @@ class Recognizer:
         The text is cleaned as the model's training transcripts were.
         """
         self.require_alignment()
-        return self._transcriber.align(self._checked_samples(audio, sample_rate), text)
+        samples = np.concatenate([_NO_SAMPLES, *self._blocks(audio, sample_rate)])
+        is_long_enough = len(samples) >= _MIN_SECONDS * self.sample_rate
+        return self._transcriber.align(samples if is_long_enough else _NO_SAMPLES, text)
 
-    def _checked_samples(self, audio: Audio, sample_rate: int | None) -> np.ndarray:
-        samples = self._samples(audio, sample_rate or self.sample_rate)
-        require(bool(np.isfinite(samples).all()), "the audio has NaN or infinite samples")
-        return samples if len(samples) >= _MIN_SECONDS * self.sample_rate else samples[:0]
-
-    def _samples(self, audio: Audio, sample_rate: int) -> np.ndarray:
-        if isinstance(audio, str | os.PathLike):
-            return read_audio(Path(audio), self.sample_rate)
+    def _blocks(self, audio: Audio, sample_rate: int | None) -> Iterator[np.ndarray]:
         if hasattr(audio, "read"):
             require(not isinstance(audio, io.TextIOBase), "open the audio file in the mode 'rb'")
             audio = audio.read()
+        if isinstance(audio, str | os.PathLike):
+            return finite(audio_blocks(Path(audio), self.sample_rate))
         if isinstance(audio, bytes | bytearray | memoryview):
-            return read_audio(bytes(audio), self.sample_rate)
+            return finite(audio_blocks(bytes(audio), self.sample_rate))
+        return finite([self._samples(audio, sample_rate or self.sample_rate)])
+
+    def _samples(self, audio: Any, sample_rate: int) -> np.ndarray:
         samples = audio.numpy(force=True) if isinstance(audio, torch.Tensor) else np.asarray(audio)
         require(samples.dtype == np.int16 or samples.dtype.kind == "f", "give floats or int16")
         samples = samples / np.float32(32768) if samples.dtype == np.int16 else samples

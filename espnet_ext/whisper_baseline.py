@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
 import editdistance
 import numpy as np
@@ -11,20 +11,28 @@ import torch
 
 from espnet_ext.data.manifests import cut_audio, read_cuts
 from espnet_ext.data.parts import test_sets_in
+from espnet_ext.data.quiet_cuts import split_audio
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.features.hub_models import SAMPLE_RATE, read_whisper, whisper_languages
-from espnet_ext.features.pauses import split_audio
 from espnet_ext.features.precision import fastest_dtype
 from espnet_ext.progress import with_progress
+from espnet_ext.scoring.confidence import CuedWord
 from espnet_ext.scoring.tuning import DevSample, Metric, write_choice
 from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.normalize import one_line
 from espnet_ext.text.numbers import readings
+from espnet_ext.whisper_words import cued_words
 
 _BATCH, _MAX_SECONDS = 16, 30
 _TOKENS_PER_SECOND, _SPARE_TOKENS = 12, 20  # in English, this stops only a loop of repeats
 _MAX_TOKENS = 440  # all that the decoder has room for
+
+
+class Heard(NamedTuple):
+    prose: str
+    language: str
+    words: list[CuedWord]  # if times were asked for
 
 
 class Whisper:
@@ -44,30 +52,37 @@ class Whisper:
         self.language = language = language if language in (tokens or ["en"]) else None
         self._task = {"language": language, "task": "transcribe"} if self._codes else {}
 
-    def __call__(self, recordings: Sequence[np.ndarray]) -> list[tuple[str, str]]:
-        """The text and the language of each."""
+    def __call__(self, recordings: Sequence[np.ndarray], times: bool = False) -> list[Heard]:
         pieces = [split_audio(each, SAMPLE_RATE, _MAX_SECONDS - 1) for each in recordings]
-        flat = list(itertools.chain(*pieces))
-        found = (
-            each for n in range(0, len(flat), _BATCH) for each in self._batch(flat[n : n + _BATCH])
-        )
-        own = [list(itertools.islice(found, len(each))) for each in pieces]
-        return [(one_line(" ".join(text for text, _ in each)), each[0][1]) for each in own]
+        batches = itertools.batched(itertools.chain(*pieces), _BATCH, strict=False)
+        found = (each for batch in batches for each in self._batch(list(batch), times))
+        return [_joined(list(itertools.islice(found, len(own))), own) for own in pieces]
 
     @torch.inference_mode()
-    def _batch(self, pieces: list[np.ndarray]) -> Iterator[tuple[str, str]]:
-        model = self._model
+    def _batch(self, pieces: list[np.ndarray], times: bool) -> Iterator[Heard]:
+        model, tokenizer = self._model, self._processor.tokenizer
         mels = self._processor(pieces, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+        encoded = model.get_encoder()(mels.input_features.to(model.device, model.dtype))
         most = max(map(len, pieces)) * _TOKENS_PER_SECOND // SAMPLE_RATE + _SPARE_TOKENS
         tokens = model.generate(
-            mels.input_features.to(model.device, model.dtype),
+            encoder_outputs=encoded,
             max_new_tokens=most if self.language == "en" else _MAX_TOKENS,
             force_unique_generate_call=True,  # which also keeps the language's token
             **self._task,
         )
-        for row in tokens.tolist():
-            text = self._processor.decode(row, skip_special_tokens=True)
-            yield text, self._codes.get(row[1], "en")
+        for row, memory, samples in zip(tokens.tolist(), encoded[0], pieces, strict=True):
+            seconds = len(samples) / SAMPLE_RATE
+            words = cued_words(model, tokenizer, memory, row, seconds) if times else []
+            text = tokenizer.decode(row, skip_special_tokens=True)
+            yield Heard(text, self._codes.get(row[1], "en"), words)
+
+
+def _joined(parts: list[Heard], pieces: list[np.ndarray]) -> Heard:
+    words, offset = [], 0.0
+    for part, samples in zip(parts, pieces, strict=True):
+        words += [CuedWord(span.moved(offset), cues) for span, cues in part.words]
+        offset += len(samples) / SAMPLE_RATE
+    return Heard(one_line(" ".join(part.prose for part in parts)), parts[0].language, words)
 
 
 class WhisperTranscriber:
@@ -76,17 +91,13 @@ class WhisperTranscriber:
     sample_rate = SAMPLE_RATE
 
     def __init__(self, folder: Path, manifest: dict[str, Any], device: str) -> None:
-        self._folder, self._whisper = (
-            folder,
-            Whisper(folder, manifest["search"]["language"], device),
-        )
+        self._whisper = Whisper(folder, manifest["search"]["language"], device)
 
     def words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[str]]:
-        found = iter(self._whisper([each for each in recordings if len(each)]))
-        return (next(found)[0].split() if len(each) else [] for each in recordings)
+        return (heard.prose.split() for heard in self._whisper(recordings))
 
-    def spans(self, recordings: Sequence[np.ndarray]) -> NoReturn:
-        raise InputError(f"{self._folder} is an untrained Whisper, which gives no word times")
+    def cued_words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[CuedWord]]:
+        return (heard.words for heard in self._whisper(recordings, times=True))
 
 
 def as_transcript(text: str, language: str, cleaner: Cleaner, reference: str) -> str:
@@ -114,22 +125,25 @@ def decode_with_whisper(
     if unknown := [name for name in names if name not in known]:
         raise InputError(unknown_name("test set", unknown[0], known))
 
-    def decode(name: str, keys: Collection[str]) -> dict[str, str]:
+    def decode(name: str, keys: Collection[str]) -> tuple[dict[str, str], dict[str, Heard]]:
         references, heard = read_table(data / name / "text"), {}
         wanted = (cut for cut in read_cuts(data / name / "cuts.jsonl.gz") if cut.id in keys)
         cuts = with_progress(wanted, len(keys))
         while batch := list(itertools.islice(cuts, _BATCH)):
-            found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch])
-            for cut, (prose, language) in zip(batch, found, strict=True):
-                heard[cut.id] = prose, language
-        write_table(output / name / "prose", {key: prose for key, (prose, _) in heard.items()})
-        texts = {key: as_transcript(*own, cleaner, references[key]) for key, own in heard.items()}
+            found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch], times=name == "dev")
+            heard |= {cut.id: own for cut, own in zip(batch, found, strict=True)}
+        write_table(output / name / "prose", {key: own.prose for key, own in heard.items()})
+        texts = {
+            key: as_transcript(own.prose, own.language, cleaner, references[key])
+            for key, own in heard.items()
+        }
         write_table(output / name / "text", texts)
-        return texts
+        return texts, heard
 
     dev = DevSample(data)
-    texts = decode("dev", set(dev.keys))
+    texts, heard = decode("dev", set(dev.keys))
     rates = dev.rates([texts[key].split() for key in dev.keys])
-    write_choice(output, {"language": whisper.language}, rates, metric)
+    calibration = dev.calibration([heard[key].words for key in dev.keys], cleaner)
+    write_choice(output, {"language": whisper.language}, rates, metric, calibration)
     for name in names or known:
         decode(name, read_table(data / name / "text"))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from espnet_ext.attention.network import AsrNetwork
+from espnet_ext.attention.word_times import cued_words
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
 from espnet_ext.data.parts import test_sets_in
@@ -65,32 +66,36 @@ def decode_corpus(
     dev, frames = DevSample(data), read_archive(dump / "dev/feats.scp")
     as_transcript = network.tokenizer.as_transcript
 
-    def trial(options: BeamOptions, sample: DevSample) -> Rates:
-        texts = network.transcribe((frames[key] for key in sample.keys), options)
-        return sample.rates([as_transcript(text).split() for text in texts])
+    few, found = DevSample(data, config.tuning_utterances), {}
+
+    def trial(options: BeamOptions) -> Rates:
+        texts = network.transcribe((frames[key] for key in few.keys), options)
+        return few.rates([as_transcript(text).split() for text in texts])
 
     lm_weights = config.lm_weights if network.lm else ()
     if network.lm and (rate := dev.oov_rate(network.lm.words)) > config.max_lm_oov_rate:
         note(f"the word LM lacks {rate:.0f}% of the dev words, and is not used; see --lm-text")
         lm_weights = ()
-    few, found = DevSample(data, config.tuning_utterances), {}
     for plain in config.candidates() if network.model.ctc else [BeamOptions(config.beam_size)]:
-        found[plain] = trial(plain, few)
+        found[plain] = trial(plain)
         if found[plain][metric] > _HOPELESS * min(each[metric] for each in found.values()):
             break
         for weight in lm_weights:
             fused = replace(plain, lm_weight=weight)
-            found[fused] = trial(fused, few)
+            found[fused] = trial(fused)
     best = min(found, key=lambda options: (found[options][metric], options.lm_weight))
-    rates = found[best]
-    if few.keys != dev.keys:  # systems are compared on the same utterances
-        rates = trial(best, dev)
-    write_choice(output, asdict(best), rates, metric)
+    vocabulary = network.lm.words if network.lm else ()
+    texts, words = [], []
+    for pieces in network.search((frames[key] for key in dev.keys), best):
+        texts.append(as_transcript(network.text_of(pieces)).split())
+        words.append(cued_words(network, pieces, vocabulary))
+    rates = dev.rates(texts)  # on the utterances that all systems are compared on
+    write_choice(output, asdict(best), rates, metric, dev.calibration(words, as_transcript))
     choice = f"CTC weight {best.ctc_weight}"
     if network.lm:
         choice += f", LM weight {best.lm_weight}"
     note(f"dev {metric.upper()} {rates[metric]:.1f}% at {choice}")
     for part in test_sets_in(data):
         features = read_archive(dump / part.name / "feats.scp")
-        texts = transcribe_archive(network, features, best)
-        write_table(output / part.name / "text", {k: as_transcript(v) for k, v in texts.items()})
+        heard = transcribe_archive(network, features, best)
+        write_table(output / part.name / "text", {k: as_transcript(v) for k, v in heard.items()})

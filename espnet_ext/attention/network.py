@@ -99,8 +99,10 @@ class AsrNetwork:
 
     def transcribe(self, utterances: Iterable[np.ndarray], options: BeamOptions) -> Iterator[str]:
         """(T, D) features -> text."""
-        for pieces in self.search(utterances, options):
-            yield " ".join(filter(None, (self.tokenizer.decode(best.tokens) for _, best in pieces)))
+        return map(self.text_of, self.search(utterances, options))
+
+    def text_of(self, pieces: list[tuple[Tensor, Hypothesis]]) -> str:
+        return " ".join(filter(None, (self.tokenizer.decode(best.tokens) for _, best in pieces)))
 
     def search(
         self, utterances: Iterable[np.ndarray], options: BeamOptions

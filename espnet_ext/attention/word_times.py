@@ -1,7 +1,8 @@
-"""When the words of a hypothesis were said."""
+"""When the words of a hypothesis were said, and what tells the right ones from the wrong ones."""
 
 import itertools
 import math
+from collections.abc import Container, Sequence
 
 import numpy as np
 import torch
@@ -9,63 +10,78 @@ from espnet2.asr.espnet_model import ESPnetASRModel
 from torch import Tensor
 
 from espnet_ext.attention.batches import padded
+from espnet_ext.attention.network import AsrNetwork
 from espnet_ext.attention.recognize import encode
 from espnet_ext.data.time_marks import Span
+from espnet_ext.scoring.confidence import CuedWord, log_odds
 from espnet_ext.search.beam import Hypothesis
+from espnet_ext.search.ctc_alignment import align_ctc
 from espnet_ext.text.letters import SPACE_NUMBER
-from espnet_ext.text.tokens import Tokenizer
 
 
-@torch.no_grad()
-def word_spans(
-    model: ESPnetASRModel, tokenizer: Tokenizer, frames: Tensor, hypothesis: Hypothesis
-) -> list[Span]:
-    """In frames of the (T, D) features. A word's confidence is the mean of its tokens'."""
+def cued_words(
+    network: AsrNetwork, pieces: Sequence[tuple[Tensor, Hypothesis]], vocabulary: Container[str]
+) -> list[CuedWord]:
+    """For what `network.search` gives. Times are in frames, and `vocabulary` is the word LM's."""
+    words, offset = [], 0
+    for frames, hypothesis in pieces:
+        for span, cues in _words_of_piece(network, frames, hypothesis):
+            is_known = network.tokenizer.as_transcript(span.label) in vocabulary
+            span = span._replace(start=offset + span.start, end=offset + span.end)
+            words.append(CuedWord(span, cues | {"is_known": float(is_known)}))
+        offset += len(frames)
+    return words
+
+
+def _words_of_piece(network: AsrNetwork, frames: Tensor, hypothesis: Hypothesis) -> list[CuedWord]:
+    """A word's own confidence is the mean of its tokens'."""
     if not hypothesis.tokens:
         return []
+    tokenizer, confidences = network.tokenizer, hypothesis.confidences
     units = tokenizer.ctc_units(hypothesis.tokens)
     flat, starts = list(itertools.chain(*units)), [0, *itertools.accumulate(map(len, units))]
-    places, spans, time = _places(model, frames, flat) * len(frames), [], 0.0
+    places, misfits = _places_and_misfits(network.model, frames, flat)
+    places, words, time = places * len(frames), [], 0.0
     for word, first, end in tokenizer.words(hypothesis.tokens):
         own = range(starts[first], starts[end])
+        with_spaces = misfits[own.start : own.stop + 1]
         if own and tokenizer.speller and flat[own[0]] == SPACE_NUMBER:
             own = own[1:]
         # A lone punctuation mark has no units, and takes no time.
         start, time = (places[own[0], 0], places[own[-1], 1]) if own else (time, time)
-        spans.append(Span(word, start, time, float(np.mean(hypothesis.confidences[first:end]))))
-    return spans
+        cues = {
+            "all_tokens": log_odds(math.prod(confidences[first:end])),
+            "next_token": log_odds(min(confidences[end : end + 1], default=0.9)),
+            "ctc_misfit": math.log(with_spaces.sum() + 0.01),
+        }
+        words.append(
+            CuedWord(Span(word, start, time, float(np.mean(confidences[first:end]))), cues)
+        )
+    return words
 
 
-def _places(model: ESPnetASRModel, frames: Tensor, units: list[int]) -> np.ndarray:
-    """(L, 2) starts and ends, as shares of the utterance. Without CTC, they are spread evenly."""
+@torch.no_grad()
+def _places_and_misfits(
+    model: ESPnetASRModel, frames: Tensor, units: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """(L, 2) starts and ends, as shares of the utterance. Without CTC, they are spread evenly.
+
+    And (L,): the probability that CTC gives to other letters, from each start to the next.
+    """
     if model.ctc and units:
         memory = encode(model, *padded([frames], next(model.parameters()).device))[0]
-        log_probs = model.ctc.log_softmax(memory)[0].cpu().numpy()
+        log_probs = model.ctc.log_softmax(memory)[0].float().cpu().numpy()
         if (places := align_ctc(log_probs, units)) is not None:
             heard = len(log_probs) - getattr(model.encoder, "added_frames", 0)
-            return np.minimum(places / heard, 1)
-    return (np.arange(len(units))[:, None] + [0, 1]) / len(units)
+            return np.minimum(places / heard, 1), _misfits(np.exp(log_probs), units, places)
+    return (np.arange(len(units))[:, None] + [0, 1]) / len(units), np.zeros(len(units))
 
 
-def align_ctc(log_probs: np.ndarray, tokens: list[int]) -> np.ndarray | None:
-    """Each token's first frame and the one after its last, on the best path through (T, V)."""
-    labels = np.zeros(2 * len(tokens) + 1, int)  # with a blank around each
-    labels[1::2] = tokens
-    can_skip = labels[2:] != labels[:-2]
-    scores = np.where(np.arange(len(labels)) == 0, 0.0, -math.inf)
-    steps = np.zeros((len(log_probs), len(labels)), np.int8)
-    for time, row in enumerate(log_probs[:, labels]):
-        ways = np.full((3, len(labels)), -math.inf)
-        ways[0], ways[1, 1:], ways[2, 2:] = (
-            scores,
-            scores[:-1],
-            np.where(can_skip, scores[:-2], -math.inf),
-        )
-        steps[time], scores = ways.argmax(0), ways.max(0) + row
-    if scores[-2:].max() == -math.inf:
-        return None
-    path = [len(labels) - 2 + int(scores[-2:].argmax())]
-    for back in steps[:0:-1]:
-        path.append(path[-1] - int(back[path[-1]]))
-    states = np.arange(1, len(labels), 2)
-    return np.searchsorted(path[::-1], states[:, None] + [0, 1])
+def _misfits(probabilities: np.ndarray, units: list[int], places: np.ndarray) -> np.ndarray:
+    misfits, ends = [], [*places[1:, 0], len(probabilities)]
+    for index, (start, end) in enumerate(zip(places[:, 0], ends, strict=True)):
+        own = probabilities[start:end]
+        expected = list({0, *units[max(index - 1, 0) : index + 2]})  # the blank and the neighbours
+        others = (1 - own[:, expected].sum(1)).clip(0).sum()
+        misfits.append(others + max(1 - own[:, units[index]].sum(), 0))
+    return np.array(misfits)

@@ -9,14 +9,12 @@ from pathlib import Path
 import click
 import numpy as np
 
-from espnet_ext.data.audio import require_whole
+from espnet_ext.data.audio import finite, require_whole
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.sources import read_source
 from espnet_ext.data.utterance import Source, Utterance
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import warn
-
-_BATCH_SECONDS = 600
 
 
 class Inputs:
@@ -24,6 +22,7 @@ class Inputs:
         self._pipe_output = pipe_output
         self.utterances, self.failures = source.utterances, len(source.faults)
         self.total = len(source.utterances) + len(source.faults)
+        self.seconds: dict[str, float] = {}
         source.show_notes()
         for fault in source.faults:
             click.echo(printable(fault.message), err=True)
@@ -40,20 +39,15 @@ class Inputs:
             click.echo(f"{utterance_id}: {printable(str(error))}", err=True)
             self.failures += 1
 
-    def batches(self, rate: int) -> Iterator[dict[str, np.ndarray]]:
-        """The samples by id, of some minutes of speech at a time."""
-        batch, size = {}, 0
-        for each in self.utterances:
-            with self.going_on_after(each.id):
-                samples = each.read(rate)
-                _warn_if_cut_off(each)
-                if not np.isfinite(samples).all():
-                    raise InputError(f"{each.path} has NaN or infinite samples")
-                batch[each.id], size = samples, size + len(samples)
-            if size >= _BATCH_SECONDS * rate:
-                yield batch
-                batch, size = {}, 0
-        yield batch
+    def blocks(self, utterance: Utterance, rate: int) -> Iterator[np.ndarray]:
+        """If it cannot be read to its end, that is reported, and it gets no entry in `seconds`."""
+        with self.going_on_after(utterance.id):
+            count = 0
+            for block in finite(utterance.blocks(rate), utterance.path):
+                count += len(block)
+                yield block
+            _warn_if_cut_off(utterance)
+            self.seconds[utterance.id] = count / rate
 
 
 def _warn_if_cut_off(utterance: Utterance) -> None:

@@ -1,5 +1,5 @@
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ from espnet_ext.cli.options import (
 from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.config import require
 from espnet_ext.data.drafts.draft import Segment
-from espnet_ext.data.drafts.pauses import Pauses
 from espnet_ext.data.time_marks import Span, ctm_lines
 from espnet_ext.data.utterance import Utterance
 
@@ -39,6 +38,7 @@ class _Result(NamedTuple):
 @click.argument("paths", metavar="INPUT...", type=PATH, nargs=-1, required=True)
 @click.option("--format", "form", type=_FORMATS, default="text")
 @click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<name>.<format> files.")
+@click.option("--keep-all-audio", is_flag=True, help="Skip the speech detector, as for song.")
 @overwrite_option
 @allow_commands_option
 @tiers_option
@@ -49,6 +49,7 @@ def command(
     paths: tuple[Path, ...],
     form: str,
     output_dir: Path | None,
+    keep_all_audio: bool,
     overwrite: bool,
     allow_commands: bool,
     tiers: str,
@@ -62,9 +63,13 @@ def command(
     recording each. Without --output-dir, eaf and textgrid files go to the current folder.
     A folder's recordings are transcribed whole, or with --tiers the stretches marked in those.
     """
+
+    def load() -> espnet_ext.Recognizer:
+        return espnet_ext.Recognizer(model, engine, device=device, detect_speech=not keep_all_audio)
+
     with reading(paths, allow_commands, tiers or None) as inputs:
         # This is lazy, so existing files are refused before the model loads.
-        results = _recognized(inputs, model, engine, device, times=form != "text")
+        results = _recognized(inputs, load, times=form != "text")
         if form in _UTTERANCE_FORMATS:
             _write_utterances(inputs, results, form, output_dir, overwrite)
             return
@@ -76,15 +81,13 @@ def command(
 
 
 def _recognized(
-    inputs: Inputs, model: Path, engine: str, device: str, times: bool
+    inputs: Inputs, load: Callable[[], espnet_ext.Recognizer], times: bool
 ) -> Iterator[_Result]:
-    recognizer = espnet_ext.Recognizer(model, engine, device=device)
-    rate, utterances = recognizer.sample_rate, {each.id: each for each in inputs.utterances}
-    for batch in inputs.batches(rate):
-        found = recognizer.batch(list(batch.values()), times=times)
-        for (key, samples), transcript in zip(batch.items(), found, strict=True):
-            words = Pauses(samples, rate).trim_words(transcript.spans) if transcript.spans else []
-            yield _Result(utterances[key], len(samples) / rate, transcript.text, words)
+    recognizer = load()
+    recordings = (inputs.blocks(each, recognizer.sample_rate) for each in inputs.utterances)
+    for each, found in zip(inputs.utterances, recognizer.each(recordings, times), strict=True):
+        if (seconds := inputs.seconds.get(each.id)) is not None:
+            yield _Result(each, seconds, found.text, found.spans or [])
 
 
 def _print_subtitles(inputs: Inputs, segments: Iterable[Segment], form: str) -> None:

@@ -1,5 +1,6 @@
 """Any audio as mono float32 at the rate that a model wants."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,21 @@ AUDIO_SUFFIXES = (*_SOUND.split(), *_VIDEO.split())
 MAX_HOURS = 4
 OVERSHOOT_SECONDS = 0.5  # what Kaldi's extract-segments forgives
 _BLOCK_FRAMES = 1 << 20
+_NO_SAMPLES = np.zeros(0, np.float32)
 _CANCELLED_ENERGY = 0.1  # the sum of two unrelated channels keeps all of their energy
 
 
 def read_audio(
     audio: Path | bytes, rate: int, start: float = 0.0, end: float | None = None
 ) -> np.ndarray:
-    """(N,) samples. Blocks are mixed down and resampled as they are read, to bound the memory."""
+    """(N,) samples."""
+    return np.concatenate([_NO_SAMPLES, *audio_blocks(audio, rate, start, end)])
+
+
+def audio_blocks(
+    audio: Path | bytes, rate: int, start: float = 0.0, end: float | None = None
+) -> Iterator[np.ndarray]:
+    """The same in pieces, each mixed down and resampled as it is read, to bound the memory."""
     with open_audio(audio) as sound:
         own_rate, name = sound.samplerate, name_of(audio)
         require_within(name, sound.frames / own_rate, start, end)
@@ -40,13 +49,17 @@ def read_audio(
         if first:
             sound.seek(first)
         stream = soxr.ResampleStream(own_rate, rate, 1) if own_rate != rate else None
-        blocks = [np.zeros(0, np.float32)]
         while len(block := sound.read(min(left, _BLOCK_FRAMES), "float32", always_2d=True)):
             left -= len(block)
-            blocks.append(stream.resample_chunk(mix_down(block)) if stream else mix_down(block))
-        return np.concatenate(
-            [*blocks, stream.resample_chunk(blocks[0], True)] if stream else blocks
-        )
+            yield stream.resample_chunk(mix_down(block)) if stream else mix_down(block)
+        if stream:
+            yield stream.resample_chunk(_NO_SAMPLES, last=True)
+
+
+def finite(blocks: Iterable[np.ndarray], name: str = "the audio") -> Iterator[np.ndarray]:
+    for block in blocks:
+        require(bool(np.isfinite(block).all()), f"{name} has NaN or infinite samples")
+        yield block
 
 
 def mix_down(samples: np.ndarray) -> np.ndarray:

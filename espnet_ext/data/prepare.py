@@ -136,7 +136,7 @@ def _write_part(directory: Path, cuts: Iterable[DataCut]) -> float:
         rows = {
             "text": label.text and " ".join(split_words(label.text)),
             # A perturbed copy has another voice, so it counts as another speaker, as in Kaldi.
-            "utt2spk": (label.speaker or cut.id) + _voice(cut),
+            "utt2spk": (label.speaker or cut.id) + perturbation_of(cut),
             "utt2age": (label.custom or {}).get("age"),
             "written": (label.custom or {}).get("written"),
         }
@@ -152,7 +152,8 @@ def _write_part(directory: Path, cuts: Iterable[DataCut]) -> float:
     return seconds
 
 
-def _voice(cut: DataCut) -> str:
+def perturbation_of(cut: DataCut) -> str:
+    """Such as "_sp0.9". It is empty for an original."""
     speeds = [step.factor for step in cut.recording.transforms or [] if hasattr(step, "factor")]
     pitch = (cut.supervisions[0].custom or {}).get("pitch_factor")
     return "".join(f"_sp{speed}" for speed in speeds) + (f"_pitch{pitch}" if pitch else "")

@@ -8,6 +8,7 @@ from pathlib import Path
 from espnet_ext.config import require
 from espnet_ext.data.checks import checked
 from espnet_ext.data.leaks import LeakLog, count_heard, count_repeated
+from espnet_ext.data.long_recordings import with_long_unlabelled_cut
 from espnet_ext.data.manifests import read_manifests
 from espnet_ext.data.parts import held_out_sets_in, write_utterances
 from espnet_ext.data.splits import hold_out, without_copies_of
@@ -88,6 +89,7 @@ def _usable_parts(manifests: Path, wanted: Splitting) -> Parts:
         more = read_manifests(wanted.more_unlabelled).utterances
         source.utterances += [replace(each, part="unlabelled") for each in more]
     source = Source([each for each in source.utterances if each.part in used], source.faults)
+    source = with_long_unlabelled_cut(source, wanted.max_seconds)
     parts = checked(source, wanted.max_seconds)[0].usable().parts()
     return {name: parts.get(name, []) for name in sorted(used)}
 

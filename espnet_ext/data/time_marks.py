@@ -13,6 +13,9 @@ class Span(NamedTuple):
     end: float
     confidence: float  # from 0 to 1
 
+    def moved(self, seconds: float) -> Span:
+        return self._replace(start=self.start + seconds, end=self.end + seconds)
+
 
 def ctm_lines(utterance: str, spans: Sequence[Span]) -> Iterator[str]:
     for label, start, end, confidence in spans:

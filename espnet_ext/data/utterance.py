@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from espnet_ext.data.annotations.tiers import TierSummary
-from espnet_ext.data.audio import read_audio
+from espnet_ext.data.audio import audio_blocks, read_audio
 from espnet_ext.data.file_names import printable
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import warn
@@ -47,6 +47,13 @@ class Utterance:
         from espnet_ext.data.manifests import cut_audio
 
         return cut_audio(self.cut, rate)
+
+    def blocks(self, rate: int) -> Iterator[np.ndarray]:
+        """The same in pieces. Only Lhotse can read a cut, and does so at once."""
+        if self.cut is None:
+            yield from audio_blocks(Path(self.path), rate, self.start, self.end)
+        else:
+            yield self.read(rate)
 
 
 class Fault(NamedTuple):

@@ -1,5 +1,7 @@
 """The word LM of a corpus: estimated from its training text, or the user's own."""
 
+import itertools
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +13,14 @@ from espnet_ext.errors import InputError
 from espnet_ext.files import read_lines, write_lines
 from espnet_ext.progress import note
 from espnet_ext.text.cleaner import Cleaner
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
 from espnet_ext.text.lexicon import Lexicon
-from espnet_ext.text.ngram import arpa_words, checked_arpa, kneser_ney_arpa
+from espnet_ext.text.ngram import arpa_words, checked_arpa
 from espnet_ext.text.spelling import JOINER, in_pieces, with_spelt_copies
 
 _MIN_COVERAGE = 0.1
 _MAX_ORDER = 6
+_MAX_PROSE_WORDS = 25_000_000  # what 4 GB of memory can count
 _LARGEST_ALPHABET = 500
 # Of a general dictionary's words beyond the training text, far fewer are in the held-out sets.
 _SUSPECT_SHARE = 0.1
@@ -29,14 +33,20 @@ class WordLmConfig:
     Attributes:
         spell_rare_words: words of up to so many uses also teach the LM to spell new ones.
         trust_lexicon: take all its words, even if it seems to be made from the test transcripts.
+        max_words, max_ngrams: the rarest are pruned, but no word of the transcripts.
     """
 
     order: int = 3
+    max_words: int = 100_000
+    max_ngrams: int = 500_000
     spell_rare_words: int = 0
     trust_lexicon: bool = False
 
     def __post_init__(self) -> None:
         require(1 <= self.order <= _MAX_ORDER, f"order must be from 1 to {_MAX_ORDER}")
+        require(
+            min(self.max_words, self.max_ngrams) > 0, "max_words and max_ngrams must be above 0"
+        )
         require(self.spell_rare_words >= 0, "spell_rare_words cannot be negative")
 
 
@@ -52,13 +62,18 @@ class LmText:
         self._cleaner, self._held_out, self._log = Cleaner.read(split), HeldOut(split), log
         self._corpus = split.name
         self._sentences = list(read_transcripts(transcripts).values())
+        self._transcribed = _vocabulary(self._sentences)
 
     def add_corpus(self, split: Path) -> None:
         texts = map(self._cleaner, read_table(split / "train/text").values())
         self._add(f"sentences of {split.name}", texts)
 
     def add_prose(self, file: Path) -> None:
-        unusable = 0
+        unusable, words = 0, itertools.accumulate(len(line.split()) for _, line in read_lines(file))
+        require(
+            all(count <= _MAX_PROSE_WORDS for count in words),
+            f"{file} has over {_MAX_PROSE_WORDS:,} words; give a part of it, or an LM with --arpa",
+        )
 
         def usable() -> Iterator[str]:
             nonlocal unusable
@@ -94,14 +109,16 @@ class LmText:
             unspoken = self._without_test_vocabulary(unspoken, _vocabulary(held_out))
         elif unspoken:
             self._log.not_checked(f"words of the lexicon, for the LM of {self._corpus}")
+        required = [*unspoken, *self._transcribed]
         if for_lfmmi and not self._cleaner.word_boundaries:
-            unspoken = [JOINER + word for word in unspoken]
-        write_lines(arpa, kneser_ney_arpa(sentences, order, unspoken))
+            required = [JOINER + word for word in unspoken]
+        limits = config.max_words, config.max_ngrams
+        write_lines(arpa, kneser_ney_arpa(sentences, order, required, *limits))
 
     def _add(self, what: str, texts: Iterable[str]) -> int:
         route, before = f"{what} for the LM of {self._corpus}", len(self._sentences)
         kept = self._log.filtered(route, texts, self._held_out.sentences.__contains__, str)
-        self._sentences += (text.split() for text in kept)
+        self._sentences += (list(map(sys.intern, text.split())) for text in kept)
         return len(self._sentences) - before
 
     def _without_test_vocabulary(self, unspoken: list[str], held_out: set[str]) -> list[str]:

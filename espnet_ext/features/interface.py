@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from espnet_ext.data.quiet_cuts import quietest_cuts
 from espnet_ext.files import write_json
 
 if TYPE_CHECKING:
@@ -78,10 +79,8 @@ class Features(ABC):
 
     def pieces(self, frames: Tensor, longest: int) -> list[Tensor]:
         """Cut (T, size) at pauses, into pieces of at most `longest` frames."""
-        from espnet_ext.features.pauses import quietest_cuts  # dumping filterbanks needs no torch
-
         loudness = frames[:, : self.num_bins].mean(1)
-        return list(frames.tensor_split(quietest_cuts(loudness, longest)))
+        return list(frames.tensor_split(quietest_cuts(loudness.numpy(force=True), longest)))
 
     def clock(self, samples: np.ndarray) -> Clock:
         """From a frame of `samples` to seconds. Where audio was cut out, `side` picks an end."""

@@ -124,7 +124,7 @@ class Planner:
         costs, wishes, target = Costs(size, self.speed), self.wishes, self.corpora[0]
         tests, dev = test_sets_in(target), Speech.of([target / "dev"], MAX_DEV_UTTERANCES)
         tuning = wishes.trials * Speech.of([target / "dev"], wishes.tuning_utterances).seconds
-        tuning += dev.seconds if dev.utterances > wishes.tuning_utterances else 0
+        tuning += dev.seconds
         fixed = costs.decoding(tuning + Speech.of(tests).seconds) + _START_UP_SECONDS
         one_pass, seconds = costs.training(self._transcribed.seconds), {}
         if wishes.has_untrained and size.decoder_layers:

@@ -83,13 +83,14 @@ class Aligner:
         ]
         return self._align(scores, words, _BEAMS)
 
-    def times_of_decoded(self, scores: np.ndarray, words: Sequence[str]) -> list[Span]:
+    def times_of_decoded(self, scores: np.ndarray, words: Sequence[str]) -> Alignment:
         """Words that a search found in `scores` fit them well, so any length needs only a beam."""
         try:
-            return self._align(scores, words, _BEAMS[:1]).words if words else []
+            return self._align(scores, words, _BEAMS[:1]) if words else Alignment([], [])
         except InputError:  # the search ended within a word
             times = np.linspace(0, len(scores) * self._frame_seconds, len(words) + 1).tolist()
-            return [Span(word, times[n], times[n + 1], 0.0) for n, word in enumerate(words)]
+            spans = [Span(word, times[n], times[n + 1], 0.0) for n, word in enumerate(words)]
+            return Alignment(spans, [])
 
     def _align(self, scores: np.ndarray, words: Sequence[str], beams: Sequence[float]) -> Alignment:
         pieces = [

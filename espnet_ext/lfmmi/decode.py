@@ -15,6 +15,7 @@ from espnet_ext.files import write_json
 from espnet_ext.lfmmi.network import AcousticNetwork, Input
 from espnet_ext.lfmmi.rescoring import ChainDecoder, best_words
 from espnet_ext.lfmmi.search import SearchOptions
+from espnet_ext.lfmmi.word_cues import ChainCues
 from espnet_ext.progress import note, with_progress
 from espnet_ext.scoring.tuning import DevSample, Metric, Rates, write_choice
 
@@ -74,16 +75,19 @@ class CorpusScorer:
 def decode_corpus(
     scorer: CorpusScorer,
     search: ChainDecoder,
+    cues: ChainCues,
     data: Path,
     config: DecodeConfig,
     metric: Metric,
     output: Path,
 ) -> None:
     """Write <test set>/text, search.json with the chosen options, and dev_wer.json."""
-    trials = _try_on_dev(scorer, search, DevSample(data), config, metric)
+    dev = DevSample(data)
+    trials = _try_on_dev(scorer, search, dev, config, metric)
     best = _best(trials, metric)
     write_json(output / "dev_wer.json", [asdict(each) | rates for each, rates in trials.items()])
-    write_choice(output, asdict(best), trials[best], metric)
+    cued = [cues(*found, best) for found in scorer.decode("dev", dev.keys, search, best)]
+    write_choice(output, asdict(best), trials[best], metric, dev.calibration(cued))
     choice = f"LM weight {best.lm_weight}, penalty {best.word_penalty}"
     if search.can_rescore:
         choice += f", rescoring weight {best.rescore_weight}"

@@ -36,7 +36,7 @@ def write_pseudo_labels(
     seconds = frame_seconds(read_features(scorer.dump))
     aligner, texts, confidences = Aligner.of(graph, seconds), {}, {}
     for key, found in zip(keys, scorer.decode("unlabelled", keys, search, options), strict=True):
-        if spans := aligner.times_of_decoded(*found):
+        if spans := aligner.times_of_decoded(*found).words:
             texts[key] = " ".join(span.label for span in spans)
             confidences[key] = fmean(span.confidence for span in spans)
     require(bool(texts), "the network recognises no word in the unlabelled speech")

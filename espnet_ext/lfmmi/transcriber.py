@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from espnet_ext.config import build
-from espnet_ext.data.time_marks import Span
 from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
 from espnet_ext.features.registry import read_features
 from espnet_ext.lfmmi.align import Aligner, Alignment
@@ -16,6 +15,8 @@ from espnet_ext.lfmmi.frame_rate import frame_seconds
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.rescoring import ChainDecoder
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+from espnet_ext.lfmmi.word_cues import ChainCues
+from espnet_ext.scoring.confidence import CuedWord
 
 
 class LfmmiTranscriber:
@@ -34,11 +35,9 @@ class LfmmiTranscriber:
     def words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[str]]:
         return (self._decoder(*each, self._search) for each in self._scored(recordings))
 
-    def spans(self, recordings: Sequence[np.ndarray]) -> Iterator[list[Span]]:
+    def cued_words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[CuedWord]]:
         for frames, scores in self._scored(recordings):
-            yield self._aligner.times_of_decoded(
-                scores, self._decoder(frames, scores, self._search)
-            )
+            yield self._cues(scores, self._decoder(frames, scores, self._search), self._search)
 
     def align(self, samples: np.ndarray, text: str) -> Alignment:
         return self._aligner(next(self._scored([samples]))[1], text)
@@ -51,6 +50,10 @@ class LfmmiTranscriber:
     @cached_property
     def _aligner(self) -> Aligner:
         return Aligner.of(self._folder, frame_seconds(self._features), self._extra_lexicon)
+
+    @cached_property
+    def _cues(self) -> ChainCues:
+        return ChainCues(self._aligner, self._graph)
 
     def _scored(self, recordings: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The features and the scores of each."""

@@ -20,7 +20,7 @@ from espnet_ext.steps import attention, auto
 
 _CHOSEN = "auto"
 # The options that LF-MMI's recipe takes over from this one.
-_SHARED_OPTIONS = ("ngpu", "num_nodes", "nj", "seed", "seeds", "metric", "data")
+_SHARED_OPTIONS = ("ngpu", "num_nodes", "nj", "seed", "seeds", "metric", "data", "noisy_share")
 
 
 @dataclass(kw_only=True)

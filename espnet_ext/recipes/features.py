@@ -8,7 +8,7 @@ from espnet_ext.config import read_yaml, require
 from espnet_ext.progress import note
 from espnet_ext.recipes.base import config_option, espnet_options
 from espnet_ext.recipes.corpora import CorpusRecipe
-from espnet_ext.recipes.options import NOT_NEGATIVE, POSITIVE, flag_of, option
+from espnet_ext.recipes.options import NOT_NEGATIVE, POSITIVE, between, flag_of, option
 from espnet_ext.steps import data, fine_tuning, set_up
 
 FROZEN_ENCODER_OPTIONS = (
@@ -26,6 +26,12 @@ class FeatureRecipe(CorpusRecipe):
     default_features: ClassVar[str]
 
     features_config: Path = config_option("the features")
+    noisy_share: float = option(
+        0.75,
+        "S",
+        "of the speed and pitch copies get noise or reverberation (0.75)",
+        check=between(0, 1),
+    )
     train_config: Path = config_option("the network and its training")
     size_to_data: bool = option(
         False, "true|false", "choose the network's size by the minutes of training speech"
@@ -156,6 +162,7 @@ class FeatureRecipe(CorpusRecipe):
                 output,
                 default_kind=self.default_features,
                 without_tests=without_tests,
+                noisy_share=self.noisy_share,
                 shard=(number, self.nj),
                 device=self.device if self.has_frozen_encoder else "cpu",
             )

@@ -1,11 +1,13 @@
 """Choosing search options on the dev set, by the metric that the results report."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, cast
 
 from espnet_ext.data.tables import read_transcripts, sample_keys
 from espnet_ext.files import write_json
+from espnet_ext.scoring.confidence import Calibration, CuedWord, right_words
 from espnet_ext.scoring.error_rates import Score, error_rate
 from espnet_ext.scoring.results_file import SEARCH_FILE
 from espnet_ext.text.cleaner import Cleaner
@@ -40,7 +42,22 @@ class DevSample:
         score = Score.of_words(self.keys, self._references, hypotheses)
         return {"wer": error_rate(score.words) or 0.0, "cer": error_rate(score.characters) or 0.0}
 
+    def calibration(
+        self, hypotheses: Sequence[Sequence[CuedWord]], as_transcript: Callable[[str], str] = str
+    ) -> Calibration | None:
+        """None if no word was recognised."""
+        labels = [[word.span.label for word in words] for words in hypotheses]
+        are_right = right_words(self._references, labels, as_transcript)
+        return Calibration.fit(hypotheses, are_right) if are_right else None
 
-def write_choice(decode: Path, options: Mapping[str, Any], rates: Rates, metric: Metric) -> None:
+
+def write_choice(
+    decode: Path,
+    options: Mapping[str, Any],
+    rates: Rates,
+    metric: Metric,
+    calibration: Calibration | None = None,
+) -> None:
     on_dev = {"dev_wer": rates["wer"], "dev_cer": rates["cer"], "dev_metric": metric}
-    write_json(decode / SEARCH_FILE, {**options, **on_dev})
+    fitted = {"dev_calibration": calibration and asdict(calibration)}
+    write_json(decode / SEARCH_FILE, {**options, **on_dev, **fitted})

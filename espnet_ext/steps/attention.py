@@ -5,7 +5,7 @@ from pathlib import Path
 
 from espnet_ext.config import build, load
 from espnet_ext.progress import note
-from espnet_ext.runner.step_function import Config, EspnetOption, Input, Output, step
+from espnet_ext.runner.step_function import Config, EspnetOption, Input, Output, step, version
 
 
 @step
@@ -55,6 +55,7 @@ def train(
     espnet_task.train(espnet_task.parse(config, espnet_options), network)
 
 
+@version(2)
 @step
 def decode_attention(
     config: Config,

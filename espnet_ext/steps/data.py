@@ -137,6 +137,7 @@ def features(
     *,
     default_kind: str = "fbank",
     without_tests: bool = False,
+    noisy_share: float = 0.0,
     shard: tuple[int, int] = (1, 1),
     device: str = "cpu",
 ) -> None:
@@ -146,7 +147,7 @@ def features(
     from espnet_ext.features.registry import read_features
 
     extractor = read_features(config, device, default_kind)
-    dump_features(data, output, extractor, Shard(*shard), tests=not without_tests)
+    dump_features(data, output, extractor, Shard(*shard), not without_tests, noisy_share)
 
 
 @step

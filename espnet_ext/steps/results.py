@@ -10,6 +10,7 @@ from espnet_ext.runner.step_function import Input, Output, step, version
 ScoredRun = tuple[str, str, str, Input, Input, Input]
 
 
+@version(2)
 @step
 def whisper(
     model: Input,

@@ -129,14 +129,30 @@ def test_features_in_shards_are_those_of_one_job(tmp_path):
     write_kaldi_dir(tmp_path / "source")
     prepare(tmp_path, (0.9, 1.0))
     data, extractor = tmp_path / "data", FbankFeatures(8000, 10)
-    dump_features(data, tmp_path / "whole", extractor)
+    dump_features(data, tmp_path / "whole", extractor, noisy_share=0.5)
     for number in range(1, 6):  # more than dev has utterances
-        dump_features(data, tmp_path / f"part{number}", extractor, Shard(number, 5))
+        dump_features(
+            data, tmp_path / f"part{number}", extractor, Shard(number, 5), noisy_share=0.5
+        )
     join_dumps(sorted(tmp_path.glob("part*")), tmp_path / "joined")
     for part in ("train_sp", "dev", "test"):
         whole, joined = (tmp_path / name / part for name in ("whole", "joined"))
         np.testing.assert_equal(*(dict(read_archive(x / "feats.scp")) for x in (whole, joined)))
         assert (whole / "utt2spk").read_text() == (joined / "utt2spk").read_text()
+
+
+def test_only_perturbed_copies_of_transcribed_speech_get_noise(tmp_path):
+    write_kaldi_dir(tmp_path / "source")
+    prepare(tmp_path, (0.9, 1.0), labelled_share=0.5, withheld=tmp_path / "withheld")
+    for share in (0, 1):
+        dump_features(
+            tmp_path / "data", tmp_path / str(share), FbankFeatures(8000), noisy_share=share
+        )
+    for part in ("train_sp", "unlabelled", "dev", "test"):
+        clean, noisy = (read_archive(tmp_path / share / part / "feats.scp") for share in "01")
+        changed = {key for key in clean if not np.array_equal(clean[key], noisy[key])}
+        assert changed == {key for key in clean if part == "train_sp" and "sp0.9" in key}
+        assert changed or part != "train_sp"
 
 
 def test_pitch_copies_of_unlabelled_speech_are_shifted(tmp_path):

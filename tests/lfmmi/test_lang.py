@@ -13,8 +13,8 @@ from espnet_ext.lfmmi.lang import GraphCompiler, LangConfig
 from espnet_ext.lfmmi.phone_lm import BOUNDARY, expected_counts
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.lfmmi.transcripts import Phone, phone_lattice, with_positions
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
 from espnet_ext.text.lexicon import Lexicon
-from espnet_ext.text.ngram import kneser_ney_arpa
 
 # With variants, a prefix, homophones, and two ways to cut "x y z" into words.
 LEXICON = Lexicon(

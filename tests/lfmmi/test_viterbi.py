@@ -10,8 +10,8 @@ from espnet_ext.lfmmi.decoding_graph import write_decoding_graph
 from espnet_ext.lfmmi.lang import GraphCompiler, LangConfig
 from espnet_ext.lfmmi.nbest import best_sequences
 from espnet_ext.lfmmi.search_graph import SearchGraph
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
 from espnet_ext.text.lexicon import Lexicon
-from espnet_ext.text.ngram import kneser_ney_arpa
 from tests.lfmmi import truth
 from tests.speech import WORDS
 

@@ -1,5 +1,6 @@
 """With the real Whisper base and real speech, which are downloaded."""
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -15,6 +16,7 @@ from espnet_ext.nets.whisper_encoder import UnpaddedEncoder
 from espnet_ext.search.beam import BeamOptions
 from espnet_ext.text.cleaner import spoken_form
 from espnet_ext.text.whisper_tokens import WhisperTokenizer
+from espnet_ext.whisper_baseline import Whisper
 
 PROMPTS = {
     "auth-thankyou": "thank you",
@@ -31,11 +33,16 @@ def hub(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def speech(tmp_path_factory):
+def audio(tmp_path_factory):
     folder = tmp_path_factory.mktemp("speech")
     assert fetch_debian_packages(["asterisk-core-sounds-en-wav"], folder)
     files = [min(folder.rglob(f"{name}.wav")) for name in PROMPTS]
-    return [torch.tensor(WhisperMelFeatures()(read_audio(file, 16000))) for file in files]
+    return [read_audio(file, 16000) for file in files]
+
+
+@pytest.fixture(scope="module")
+def speech(audio):
+    return [torch.tensor(WhisperMelFeatures()(samples)) for samples in audio]
 
 
 @torch.no_grad()
@@ -59,6 +66,18 @@ def test_the_added_frames_bring_the_encoder_nearer_to_the_padded_one(hub, speech
     with_them = error()
     monkeypatch.setattr(whisper_padding, "log_counts", without_them)
     assert with_them < 0.8 * error()
+
+
+def test_word_times_of_untrained_whisper_are_near_those_of_transformers(hub, audio):
+    samples = np.concatenate([audio[3], np.zeros(16000, np.float32), audio[2]])
+    (heard,) = Whisper(hub, "en")([samples], times=True)
+    assert [word.span.label for word in heard.words] == heard.prose.split()
+    pipeline = transformers.pipeline("automatic-speech-recognition", hub, device="cpu")
+    options = {"language": "en", "num_beams": 1}
+    theirs = pipeline(samples, return_timestamps="word", generate_kwargs=options)["chunks"]
+    gaps = [x.span.start - y["timestamp"][0] for x, y in zip(heard.words, theirs, strict=True)]
+    assert len(gaps) == 12 and np.median(np.abs(gaps)) < 0.05
+    assert heard.words[9].span.start > len(audio[3]) / 16000
 
 
 def test_untrained_it_transcribes_short_clips(hub, speech):

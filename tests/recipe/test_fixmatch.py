@@ -20,7 +20,7 @@ from espnet_ext.fixmatch.prefixes import DynamicPrefixes
 from espnet_ext.scoring.error_rates import Score
 from espnet_ext.steps.attention import pseudo_label
 from espnet_ext.tasks.fixmatch import FixMatchTask
-from espnet_ext.text.ngram import kneser_ney_arpa
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
 from tests.commands import ROOT, failed, run, succeeded
 from tests.commands import espnet_ext as command
 from tests.speech import RATE, WORDS, say, write_audio, write_kaldi_dir

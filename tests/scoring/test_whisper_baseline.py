@@ -3,7 +3,7 @@ import pytest
 
 from espnet_ext.errors import InputError
 from espnet_ext.text.orthography import Cleaning
-from espnet_ext.whisper_baseline import Whisper, as_transcript
+from espnet_ext.whisper_baseline import Heard, Whisper, as_transcript
 from tests.hub import write_encoder, write_whisper
 
 
@@ -31,9 +31,11 @@ def test_a_long_recording_is_heard_to_its_end(tmp_path, monkeypatch):
     write_whisper(tmp_path)
     whisper = Whisper(tmp_path, "fr")
     assert whisper([np.zeros(8000, np.float32)])[0][1] == "fr"
-    monkeypatch.setattr(whisper, "_batch", lambda own: [(str(len(x)), "fr") for x in own])
+    monkeypatch.setattr(
+        whisper, "_batch", lambda own, _: [Heard(str(len(x)), "fr", []) for x in own]
+    )
     sizes = [70 * 16000, 100, 31 * 16000]
-    found = [list(map(int, text.split())) for text, _ in whisper(list(map(np.zeros, sizes)))]
+    found = [list(map(int, text.split())) for text, *_ in whisper(list(map(np.zeros, sizes)))]
     assert list(map(sum, found)) == sizes and max(map(max, found)) <= 30 * 16000
 
 

@@ -8,7 +8,8 @@ from espnet_ext.files import write_lines
 from espnet_ext.nets.lstm_decoder import AttentionLstmDecoder
 from espnet_ext.search.beam import BeamOptions, beam_search
 from espnet_ext.search.word_fusion import WordFusion
-from espnet_ext.text.ngram import BackoffLm, kneser_ney_arpa
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
+from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.text.tokens import Tokenizer
 
 TOKENS = ["<blank>", "a", "b", "<space>", "<sos/eos>"]

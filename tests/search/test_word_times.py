@@ -5,9 +5,9 @@ import pytest
 import torch
 from espnet2.asr.frontend.default import DefaultFrontend
 
-from espnet_ext.attention.word_times import align_ctc
 from espnet_ext.features import mel_spectrum
 from espnet_ext.features.kinds import log_mel
+from espnet_ext.search.ctc_alignment import align_ctc
 from espnet_ext.text.tokens import TokenConfig
 from tests.speech import RATE, WORDS, say
 

@@ -1,13 +1,15 @@
 import gzip
 import itertools
 import random
+from collections import Counter
 
 import pytest
 
 from espnet_ext.data.word_lm import import_word_lm
 from espnet_ext.errors import InputError
 from espnet_ext.files import write_lines
-from espnet_ext.text.ngram import arpa_words, checked_arpa, kneser_ney_arpa
+from espnet_ext.text.kneser_ney import kneser_ney_arpa
+from espnet_ext.text.ngram import arpa_words, checked_arpa
 
 
 def parse(lines):
@@ -31,6 +33,24 @@ def test_every_history_sums_to_one(order, sentences):
     model = parse(kneser_ney_arpa(text, order, vocabulary="abcdefz"))
     for history in itertools.product(["<s>", "a", "f", "z"], repeat=order - 1):
         total = sum(probability(model, (*history, word)) for word in [*"abcdefz", "</s>"])
+        assert total == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(("max_words", "max_ngrams"), [(99, 60), (4, 9999), (1, 1)])
+def test_a_pruned_model_keeps_the_commonest_and_still_sums_to_one(max_words, max_ngrams):
+    draw = random.Random(0)
+    text = [draw.choices("abcdefgh", [64, 32, 16, 8, 4, 2, 1, 1], k=6) for _ in range(200)]
+    model = parse(kneser_ney_arpa(text, 3, "hz", max_words, max_ngrams))
+    words = {ngram[0] for ngram in model if len(ngram) == 1} - {"<s>"}
+    assert words == {*"abcdefg"[:max_words], "h", "z", "</s>"}
+    marked = [("<s>", *own, "</s>") for own in text]
+    counts = Counter(x[n : n + size] for x in marked for size in (2, 3) for n in range(9 - size))
+    kept = {ngram for ngram in model if len(ngram) > 1}
+    assert len(kept) <= max_ngrams and len(kept) < len(counts)
+    assert all(counts[x] > max(counts[y] for y in counts.keys() - kept) for x in kept)
+    assert all(ngram[:-1] in model and ngram[1:] in model for ngram in kept)
+    for history in itertools.product(["<s>", "a", "d", "z"], repeat=2):
+        total = sum(probability(model, (*history, word)) for word in words)
         assert total == pytest.approx(1, abs=1e-4)
 
 

@@ -30,9 +30,9 @@ class Segment(NamedTuple):
 
         def placed(spans: Sequence[Span]) -> list[Span]:
             moved = [
-                Span(text, offset + start, offset + end, confidence)
-                for label, start, end, confidence in spans
-                if (text := one_line(label))  # XML cannot hold control characters
+                span.moved(offset)._replace(label=text)
+                for span in spans
+                if (text := one_line(span.label))  # XML cannot hold control characters
             ]
             return fitted(moved, offset, offset + seconds)
 

@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from espnet_ext.data.audio import resample
+from espnet_ext.data.quiet_cuts import quietest_cuts, split_audio
 from espnet_ext.features.interface import Features
-from espnet_ext.features.pauses import quietest_cuts, split_audio
 from espnet_ext.features.precision import mixed_precision
 
 FROZEN_FILE, TUNED_FILE = "encoder.safetensors", "tuned_layers.safetensors"
@@ -83,7 +83,7 @@ class EncoderFeatures(Features):
     def pieces(frames: Tensor, longest: int) -> list[Tensor]:
         """These frames have no loudness, but they change least in a pause."""
         change = frames.diff(dim=0, prepend=frames[:1]).norm(dim=1)
-        return list(frames.tensor_split(quietest_cuts(change, longest)))
+        return list(frames.tensor_split(quietest_cuts(change.numpy(force=True), longest)))
 
     @cached_property
     def _encode(self) -> Callable[[Tensor], Tensor]:

@@ -8,9 +8,9 @@ import torch
 
 from espnet_ext.config import require
 from espnet_ext.data.audio import resample
+from espnet_ext.data.quiet_cuts import quietest_cuts
 from espnet_ext.features.interface import Clock, Features
 from espnet_ext.features.mel_spectrum import log_mel_spectrum, mel_filters
-from espnet_ext.features.pauses import quietest_cuts
 
 _DIGITAL_SILENCE = 2.0**-15
 _LONGEST_SILENCE_SECONDS = 0.2
@@ -66,7 +66,7 @@ class LogMelFeatures(Features):
 
     def pieces(self, frames: torch.Tensor, longest: int) -> list[torch.Tensor]:
         """Of at most `longest` frames, each with a mean of 0 as an utterance has."""
-        cuts = quietest_cuts(frames.mean(1), longest)
+        cuts = quietest_cuts(frames.mean(1).numpy(force=True), longest)
         return [piece - piece.mean(0) for piece in frames.tensor_split(cuts)] if cuts else [frames]
 
     def clock(self, samples: np.ndarray) -> Clock:

@@ -7,8 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from espnet_ext.data.audio import resample
+from espnet_ext.data.quiet_cuts import quietest_cuts
 from espnet_ext.features.interface import Features
-from espnet_ext.features.pauses import quietest_cuts
 
 
 @dataclass(frozen=True)
@@ -29,4 +29,6 @@ class WaveformFeatures(Features):
         return frames[(np.arange(int(count * pitch_factor)) / pitch_factor).astype(int)]
 
     def pieces(self, frames: Tensor, longest: int) -> list[Tensor]:
-        return list(frames.tensor_split(quietest_cuts(frames.abs().mean(1), longest)))
+        return list(
+            frames.tensor_split(quietest_cuts(frames.abs().mean(1).numpy(force=True), longest))
+        )

@@ -10,10 +10,12 @@ from click.testing import CliRunner
 from praatio import textgrid
 from pympi import Eaf
 
-import espnet_ext
-from espnet_ext.cli import align, each_utterance, transcribe
+from espnet_ext import recognizer
+from espnet_ext.cli import align, transcribe
+from espnet_ext.data import segmenter
 from espnet_ext.data.sources import read_source
 from espnet_ext.data.time_marks import Span
+from espnet_ext.scoring.confidence import CuedWord
 from tests.speech import RATE
 
 WORDS = [Span("ab", 0.25, 0.5, 1)]
@@ -24,11 +26,13 @@ def model(monkeypatch, tmp_path):
     """It hears WORDS in anything. The current folder has ten seconds in each of a.wav and b.wav."""
     model = SimpleNamespace(
         sample_rate=RATE,
-        batch=lambda audio, times: [SimpleNamespace(text="ab", spans=WORDS) for _ in audio],
-        require_alignment=lambda: None,
+        words=lambda audio: [["ab"] for _ in audio],
+        cued_words=lambda audio: [[CuedWord(WORDS[0], {})] for _ in audio],
         align=lambda *_: SimpleNamespace(words=WORDS, phones=WORDS),
     )
-    monkeypatch.setitem(vars(espnet_ext), "Recognizer", lambda *_, **__: model)
+    monkeypatch.setattr(recognizer, "read_manifest", lambda _: {"method": "lfmmi"})
+    monkeypatch.setattr("espnet_ext.lfmmi.transcriber.LfmmiTranscriber", lambda *_: model)
+    monkeypatch.setattr(segmenter, "speech_probabilities", lambda *_: np.ones(1))
     monkeypatch.chdir(tmp_path)
     for level, name in enumerate("ab", 1):
         soundfile.write(f"{name}.wav", np.full(10 * RATE, level / 10), RATE)
@@ -106,22 +110,28 @@ def test_piped_audio_outlives_the_command():
 
 
 def test_a_recording_is_written_before_later_ones_are_heard(model, monkeypatch):
-    monkeypatch.setattr(each_utterance, "_BATCH_SECONDS", 1)
-    recognize, written = model.batch, []
+    monkeypatch.setattr(recognizer, "_BATCH_SECONDS", 1)
+    recognize, written = model.cued_words, []
 
-    def batch(audio, times):
+    def cued_words(audio):
         written.append(Path("a.eaf").exists())
-        return recognize(audio, times)
+        return recognize(audio)
 
-    model.batch = batch
+    model.cued_words = cued_words
     run(transcribe, kaldi_dir("u1 a 0 1", "u2 b 0 1", "u3 b 1 2", "u4 a 1 2"), "--format=eaf")
     assert written[:4] == [False, False, False, True]
+
+
+def test_a_file_that_turns_out_damaged_gives_no_partial_transcript():
+    soundfile.write("a.wav", np.repeat([0.1, 0.1, np.nan], 100 * RATE), RATE, "FLOAT")
+    result = run(transcribe, "a.wav", "b.wav")
+    assert result.stdout == "b ab\n" and "a.wav has NaN" in result.stderr
 
 
 def test_no_word_spans_a_pause(model):
     soundfile.write("a.wav", np.repeat([0.1, 0, 0, 0], RATE), RATE)
     words = [Span("ab", 0.5, 4, 1)]
-    model.batch = lambda audio, times: [SimpleNamespace(text="ab", spans=words) for _ in audio]
+    model.cued_words = lambda audio: [[CuedWord(words[0], {})] for _ in audio]
     model.align = lambda *_: SimpleNamespace(words=words, phones=words)
     Path("a.txt").write_text("ab")
     for result in run(transcribe, "a.wav", "--format=ctm"), run(align, "a.wav", "--phones"):

@@ -1,0 +1,47 @@
+"""The times of decoded words, and what tells the right ones from the wrong ones."""
+
+import bisect
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from espnet_ext.lfmmi.align import Aligner
+from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+from espnet_ext.scoring.confidence import CuedWord, log_odds, right_words
+
+_RIVALS = 50
+
+
+class ChainCues:
+    def __init__(self, aligner: Aligner, decoder: WordDecoder) -> None:
+        self._aligner, self._decoder = aligner, decoder
+        self._vocabulary = frozenset(decoder.words)
+
+    def __call__(
+        self, scores: np.ndarray, words: Sequence[str], options: SearchOptions
+    ) -> list[CuedWord]:
+        if not words:
+            return []
+        spans, phones = self._aligner.times_of_decoded(scores, words)
+        starts, cued = [phone.start for phone in phones], []
+        for span, posterior in zip(spans, self._posteriors(scores, words, options), strict=True):
+            own = phones[slice(*(bisect.bisect_left(starts, x) for x in (span.start, span.end)))]
+            cues = {
+                "weakest_phone": log_odds(min((phone.confidence for phone in own), default=0)),
+                "posterior": log_odds(posterior),
+                "is_spelt": float(span.label not in self._vocabulary),
+                "phone_seconds": math.log((span.end - span.start + 0.01) / max(len(own), 1)),
+            }
+            cued.append(CuedWord(span, cues))
+        return cued
+
+    def _posteriors(
+        self, scores: np.ndarray, words: Sequence[str], options: SearchOptions
+    ) -> list[float]:
+        """Each word's share of the probability of the best word sequences."""
+        rivals, costs = self._decoder.nbest(scores, replace(options, nbest=_RIVALS))
+        weights = np.exp(costs.min() - costs)
+        has_word = np.reshape(right_words(rivals, [words] * len(rivals)), (len(rivals), -1))
+        return (weights @ has_word / weights.sum()).clip(0, 1).tolist()
