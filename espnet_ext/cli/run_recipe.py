@@ -56,7 +56,7 @@ def command(
     all_stages, decisive = [Stage(*fields) for fields in stages], recipe.decisive_stage
     if decisive is not None and recipe.stage <= decisive:
         _run(recipe, recipe.plan(all_stages, decisive))
-        if recipe.dry_run and not recipe.work.candidates.exists():
+        if recipe.dry_run and not recipe.is_decided:
             click.echo(f"The later stages depend on what stage {decisive} chooses")
             return
         if recipe.stop_stage <= decisive:

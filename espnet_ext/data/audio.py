@@ -78,7 +78,7 @@ def mix_down(samples: np.ndarray) -> np.ndarray:
 def require_whole(path: Path, end: float | None) -> None:
     """Refuse a file that stops before its header says, unless `end` is before that point."""
     with open_audio(path) as sound:
-        seconds, promised = sound.frames / sound.samplerate, promised_seconds(sound)
+        seconds, promised = sound.frames / sound.samplerate, promised_seconds(sound, path)
     require(
         min(end or promised, promised) < seconds + OVERSHOOT_SECONDS,
         f"{path} is cut off after {seconds:.2f} s of {promised:.2f} s; copy it again",

@@ -1,13 +1,14 @@
 """Opening audio: with libsndfile where it reads the whole file, and otherwise with FFmpeg."""
 
 import io
+import mmap
 import os
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 import soundfile
@@ -17,6 +18,7 @@ from espnet_ext.errors import InputError
 _UNKNOWN_FRAMES = 1 << 62  # libsndfile's length of a FLAC file that was written to a pipe
 _UNKNOWN_BYTES = 0x7FFF0000  # programs that write WAV to a pipe give a size from here up
 _SHORT_CHUNK = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_SPHERE_HEADER_BYTES = 1024
 _MP3_TRAILER_BYTES = 512  # room for tags after the last frame
 _OGG_PAGE_BYTES, _OGG_SERIAL = 1 << 16, slice(14, 18)
 
@@ -37,6 +39,8 @@ class DecodedSound:
     def read(self, frames: int, dtype: str, always_2d: bool) -> np.ndarray:
         block = np.array(self._samples[self._position : self._position + frames], dtype)
         self._position += len(block)
+        # The pages that were read would count as our memory, and add up to the whole recording.
+        cast(mmap.mmap, self._samples.base).madvise(mmap.MADV_DONTNEED)
         return block
 
 
@@ -64,11 +68,15 @@ def name_of(audio: Path | bytes) -> str:
     return "the given data" if isinstance(audio, bytes) else str(audio)
 
 
-def promised_seconds(sound: Sound) -> float:
+def promised_seconds(sound: Sound, path: Path) -> float:
     """The length in the header, which is more than there is if the file was cut off."""
     if isinstance(sound, DecodedSound):
         return sound.promised_seconds
     seconds = sound.frames / sound.samplerate
+    if sound.format == "NIST":  # libsndfile reports only the samples that are there
+        with open(path, "rb") as file:
+            count = re.search(rb"\nsample_count -i (\d+)", file.read(_SPHERE_HEADER_BYTES))
+        return int(count[1]) / sound.samplerate if count else seconds
     if sizes := _SHORT_CHUNK.search(sound.extra_info):
         promised, present = map(int, sizes.groups())
         if present and promised < _UNKNOWN_BYTES:

@@ -10,14 +10,13 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from espnet_ext.config import require
-from espnet_ext.errors import examples
 from espnet_ext.features.hub_models import (
-    SAMPLE_RATE,
     LowerLayers,
     has_adapters,
-    known_kind,
     load_adapters,
+    read_encoder,
     read_pretrained,
+    settings_of,
 )
 from espnet_ext.features.kinds.encoder import (
     FROZEN_FILE,
@@ -76,27 +75,15 @@ def extract_encoder(
 def _cut(
     source: Path, layers: int | None, tuned: int, file: Path, language: str | None
 ) -> EncoderFeatures:
-    known_kind(read_pretrained(transformers.AutoConfig, source).model_type)
-    model, loading = read_pretrained(
-        transformers.AutoModel,
-        source,
-        dtype=torch.float32,
-        attn_implementation="eager",
-        output_loading_info=True,
-    )
+    model, normalize = read_encoder(source, attn_implementation="eager")
     if model.config.model_type == "data2vec-audio" and _norm_first(model.config):
         model.config.do_stable_layer_norm = False  # published configs set it, but it has no effect
-    settings = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
-    extractor = read_pretrained(transformers.AutoFeatureExtractor, source)
-    normalize, depth = getattr(extractor, "do_normalize", False), model.config.num_hidden_layers
+    settings, depth = settings_of(model), model.config.num_hidden_layers
     layers = depth if layers is None else layers
     require(layers <= depth, f"{source} has only {depth} layers, not {layers}")
     require(tuned <= layers, f"cannot tune {tuned} of {layers} layers")
     with torch.device("meta"):
         frozen = LowerLayers(settings, layers - tuned, normalize)
-    require(extractor.sampling_rate == SAMPLE_RATE, f"{source} is not for {SAMPLE_RATE} Hz")
-    lacking = sorted(name for name in loading["missing_keys"] if name != "masked_spec_embed")
-    require(not lacking, f"{source} lacks the weights {examples(lacking)}")
     if has_adapters(model.config):
         if language:
             load_adapters(model, source, language)

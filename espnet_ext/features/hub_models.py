@@ -65,17 +65,27 @@ def read_wav2vec2(
     if config:
         known_kind(config.get("model_type"))
         return transformers.AutoModel.from_config(hub_config(config)), config
-    kind = known_kind(read_pretrained(transformers.AutoConfig, folder).model_type)
-    require(kind != "whisper", f"{folder} is a Whisper, so use the encoder hf_whisper")
+    model, normalize = read_encoder(folder, **changes)
+    is_whisper = model.config.model_type == "whisper"
+    require(not is_whisper, f"{folder} is a Whisper, so use the encoder hf_whisper")
+    return model.train(), settings_of(model) | {"do_normalize": normalize}
+
+
+def read_encoder(folder: Path, **options: Any) -> tuple[Any, bool]:
+    """A model of any of the KINDS in float32, and whether it wants its samples normalised."""
+    known_kind(read_pretrained(transformers.AutoConfig, folder).model_type)
     extractor = read_pretrained(transformers.AutoFeatureExtractor, folder)
     require(extractor.sampling_rate == SAMPLE_RATE, f"{folder} is not for {SAMPLE_RATE} Hz")
     model, loading = read_pretrained(
-        transformers.AutoModel, folder, dtype=torch.float32, output_loading_info=True, **changes
+        transformers.AutoModel, folder, dtype=torch.float32, output_loading_info=True, **options
     )
-    lacking = sorted(loading["missing_keys"])
+    lacking = sorted(name for name in loading["missing_keys"] if name != "masked_spec_embed")
     require(not lacking, f"{folder} lacks the weights {examples(lacking)}")
-    config = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
-    return model.train(), config | {"do_normalize": extractor.do_normalize}
+    return model, getattr(extractor, "do_normalize", False)
+
+
+def settings_of(model: Any) -> dict[str, Any]:
+    return {key: value for key, value in model.config.to_dict().items() if not key.startswith("_")}
 
 
 def has_adapters(config: Any) -> bool:

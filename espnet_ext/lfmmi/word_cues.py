@@ -11,7 +11,8 @@ from espnet_ext.lfmmi.align import Aligner
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.scoring.confidence import CuedWord, log_odds, right_words
 
-_RIVALS = 50
+_RIVALS = 100
+_LM_WEIGHT_FACTORS = 0.5, 2, 3
 
 
 class ChainCues:
@@ -26,11 +27,14 @@ class ChainCues:
             return []
         spans, phones = self._aligner.times_of_decoded(scores, words)
         starts, cued = [phone.start for phone in phones], []
-        for span, posterior in zip(spans, self._posteriors(scores, words, options), strict=True):
+        posteriors = self._posteriors(scores, words, options)
+        stabilities = self._stabilities(scores, words, options)
+        for span, posterior, stability in zip(spans, posteriors, stabilities, strict=True):
             own = phones[slice(*(bisect.bisect_left(starts, x) for x in (span.start, span.end)))]
             cues = {
                 "weakest_phone": log_odds(min((phone.confidence for phone in own), default=0)),
                 "posterior": log_odds(posterior),
+                "stability": stability,
                 "is_spelt": float(span.label not in self._vocabulary),
                 "phone_seconds": math.log((span.end - span.start + 0.01) / max(len(own), 1)),
             }
@@ -43,5 +47,16 @@ class ChainCues:
         """Each word's share of the probability of the best word sequences."""
         rivals, costs = self._decoder.nbest(scores, replace(options, nbest=_RIVALS))
         weights = np.exp(costs.min() - costs)
-        has_word = np.reshape(right_words(rivals, [words] * len(rivals)), (len(rivals), -1))
-        return (weights @ has_word / weights.sum()).clip(0, 1).tolist()
+        return (weights @ _agreement(rivals, words) / weights.sum()).clip(0, 1).tolist()
+
+    def _stabilities(
+        self, scores: np.ndarray, words: Sequence[str], options: SearchOptions
+    ) -> list[float]:
+        """The share of searches with other LM weights that find each word too."""
+        others = (replace(options, lm_weight=options.lm_weight * x) for x in _LM_WEIGHT_FACTORS)
+        return _agreement([self._decoder(scores, each) for each in others], words).mean(0).tolist()
+
+
+def _agreement(rivals: Sequence[list[str]], words: Sequence[str]) -> np.ndarray:
+    """(rivals, words): 1 where a rival has the word in the same place."""
+    return np.reshape(right_words(rivals, [words] * len(rivals)), (len(rivals), len(words)))

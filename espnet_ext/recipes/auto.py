@@ -63,6 +63,10 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
         self.work = FineTuningFolder(self.work.root)
 
     @property
+    def is_decided(self) -> bool:
+        return self.work.candidates.exists()
+
+    @property
     def named_corpora(self) -> list[str]:
         return [*self.target_corpora, *self.sources]
 
@@ -195,9 +199,7 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
 
     @cached_property
     def _candidates(self) -> Candidates:
-        require(
-            self.work.candidates.exists(), "stage 2 chooses what to train; start from --stage 0"
-        )
+        require(self.is_decided, "stage 2 chooses what to train; start from --stage 0")
         return Candidates(**read_json(self.work.candidates))
 
     @property

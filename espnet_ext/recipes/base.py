@@ -161,6 +161,11 @@ class Recipe:
         return TEMPLATE / self.template_name / "conf" / f"{kind}.yaml"
 
     @property
+    def is_decided(self) -> bool:
+        """Whether the work folder has what the `decisive_stage` writes."""
+        return True
+
+    @property
     def core_count(self) -> int:
         on_slurm = self.cmd_backend == "slurm"
         return self.cores or (_SLURM_CORES if on_slurm else len(os.sched_getaffinity(0)))

@@ -31,6 +31,7 @@ class DevSample:
 
     def __init__(self, data: Path, most: int = MAX_DEV_UTTERANCES) -> None:
         transcripts = read_transcripts(data / "dev/text")
+        self._training_text = data / "train/text"
         self.keys = sample_keys(transcripts, most)
         self._references = [transcripts[key] for key in self.keys]
 
@@ -48,7 +49,10 @@ class DevSample:
         """None if no word was recognised."""
         labels = [[word.span.label for word in words] for words in hypotheses]
         are_right = right_words(self._references, labels, as_transcript)
-        return Calibration.fit(hypotheses, are_right) if are_right else None
+        trained_on = (
+            word for words in read_transcripts(self._training_text).values() for word in words
+        )
+        return Calibration.fit(hypotheses, are_right, trained_on) if are_right else None
 
 
 def write_choice(

@@ -133,7 +133,7 @@ def test_two_joined_ogg_files(tmp_path):
     assert len(read_audio(first, RATE)) / RATE == pytest.approx(5, abs=0.1)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.m4a", "a.mka"])
+@pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.nist", "a.m4a", "a.mka"])
 def test_a_file_that_is_cut_off_is_reported(tmp_path, name):
     path = tmp_path / name
     if name.startswith("a.m"):

@@ -5,8 +5,8 @@ from espnet_ext.data.time_marks import Span
 from espnet_ext.scoring.confidence import Calibration, CuedWord, right_words
 
 
-def word(confidence, **cues):
-    return CuedWord(Span("ab", 0, 1, confidence), cues)
+def word(confidence, label="ab", **cues):
+    return CuedWord(Span(label, 0, 1, confidence), cues)
 
 
 def test_it_recovers_the_true_probabilities_from_an_overconfident_model():
@@ -20,6 +20,16 @@ def test_it_recovers_the_true_probabilities_from_an_overconfident_model():
     calibration = Calibration.fit(dev, (random.random(truth[0].shape) < truth[0]).ravel())
     found = [[span.confidence for span in calibration(words)] for words in test]
     assert np.abs(found - truth[1]).mean() < 0.02
+
+
+def test_it_learns_which_words_tend_to_be_wrong_but_not_from_single_hearings():
+    random = np.random.default_rng(0)
+    labels = ["good", "bad"] * 200 + [f"w{number}" for number in range(100, 500)]
+    are_right = random.random(800) < [0.9, 0.2] * 200 + [0.5] * 400
+    calibration = Calibration.fit([[word(0.9, label)] for label in labels], are_right.tolist())
+    found = [calibration([word(0.9, x)])[0].confidence for x in ("Good,", "bad", "w100", "w999")]
+    assert found[0] > 0.8 and found[1] < 0.3
+    assert abs(found[2] - found[3]) < 0.25
 
 
 def test_a_tiny_dev_set_without_errors_keeps_the_models_own_order():
