@@ -126,7 +126,8 @@ def decode_with_whisper(
         raise InputError(unknown_name("test set", unknown[0], known))
 
     def decode(name: str, keys: Collection[str]) -> tuple[dict[str, str], dict[str, Heard]]:
-        references, heard = read_table(data / name / "text"), {}
+        references = read_table(data / name / "text")
+        heard: dict[str, Heard] = {}
         wanted = (cut for cut in read_cuts(data / name / "cuts.jsonl.gz") if cut.id in keys)
         cuts = with_progress(wanted, len(keys))
         while batch := list(itertools.islice(cuts, _BATCH)):

@@ -96,7 +96,8 @@ class _Window:
         return list(map(_joined, _divided_at(bursts, _SHORT_PAUSE)))
 
     def _is_speech(self, runs: list[_Run]) -> bool:
-        return (self._probabilities[slice(*_joined(runs))] > _SURE).sum() >= _LEAST_SURE_FRAMES
+        is_sure = self._probabilities[slice(*_joined(runs))] > _SURE
+        return int(is_sure.sum()) >= _LEAST_SURE_FRAMES
 
     def _pieces(self, runs: list[_Run]) -> list[_Run]:
         """Cut where the speaker changes, and at the widest pauses of what is too long."""

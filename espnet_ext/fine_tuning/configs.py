@@ -71,12 +71,12 @@ def _probe(whisper: Whisper, train: Path, cleaner: Cleaner) -> tuple[str, float]
     references = [transcripts[cut.id] for cut in cuts]
     # Cut short, so that one loop of repeats cannot outweigh all other utterances.
     texts = [
-        as_transcript(*own, cleaner, reference)[: 2 * len(reference)]
+        as_transcript(own.prose, own.language, cleaner, reference)[: 2 * len(reference)]
         for own, reference in zip(heard, references, strict=True)
     ]
     words = ([text.split() for text in side] for side in (references, texts))
     score = Score.of_words([cut.id for cut in cuts], *words)
-    ((language, _),) = Counter(code for _, code in heard).most_common(1)
+    ((language, _),) = Counter(own.language for own in heard).most_common(1)
     return language, error_rate(score.characters) or 0.0
 
 

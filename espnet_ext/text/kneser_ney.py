@@ -24,7 +24,7 @@ class _Level(NamedTuple):
     history: np.ndarray  # the place, in the level below, of all its words but the last
     tail: np.ndarray  # the same for all but the first
     word: np.ndarray  # the last
-    count: np.ndarray
+    uses: np.ndarray
     begins_sentence: np.ndarray
 
 
@@ -102,10 +102,10 @@ def _kept(
     levels: list[_Level], is_required: np.ndarray, max_words: float, max_ngrams: float
 ) -> list[np.ndarray]:
     """No part of an n-gram is rarer than it is, so the parts of one that is kept are kept too."""
-    for_words = _least_count([levels[0].count[~is_required]], max_words)
-    for_ngrams = max(_least_count([level.count for level in levels[1:]], max_ngrams), for_words)
-    kept = [is_required | (levels[0].count >= for_words)]
-    kept += [level.count >= for_ngrams for level in levels[1:]]
+    for_words = _least_count([levels[0].uses[~is_required]], max_words)
+    for_ngrams = max(_least_count([level.uses for level in levels[1:]], max_ngrams), for_words)
+    kept = [is_required | (levels[0].uses >= for_words)]
+    kept += [level.uses >= for_ngrams for level in levels[1:]]
     if for_ngrams > 1:
         words, ngrams = kept[0].sum(), sum(own.sum() for own in kept[1:])
         note(
@@ -128,7 +128,7 @@ def _estimated(
     """Each n-gram's probability, and its back-off weight or NaN if nothing follows it."""
     probabilities, backoffs = [np.array([1 / (kept[0].sum() - 1)])], []  # BEGIN gets no share
     for index, (level, is_kept) in enumerate(zip(levels, kept, strict=True)):
-        counts, histories = level.count, len(probabilities[-1])
+        counts, histories = level.uses, len(probabilities[-1])
         if index + 1 < len(levels):  # below the top, the different words that precede it count
             preceding = np.bincount(levels[index + 1].tail, minlength=len(counts))
             counts = np.where(level.begins_sentence, counts, preceding)
