@@ -10,6 +10,7 @@ from espnet_ext.cli.options import PATH, allow_commands_option, tiers_option
 from espnet_ext.data.checks import checked
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.leaks import overlaps
+from espnet_ext.data.long_recordings import with_long_unlabelled_cut
 from espnet_ext.data.sources import read_source, set_aside_untranscribed
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.utterance import Fault, Source
@@ -33,6 +34,7 @@ def command(source: Path, as_json: bool, tiers: str, allow_commands: bool) -> No
         except InputError as error:
             found = Source([], [Fault("train", str(error), True)])
         set_aside_untranscribed(found)
+        found = with_long_unlabelled_cut(found)
         found, seconds = checked(found, threads=len(os.sched_getaffinity(0)))
         notes = [*map(printable, found.notes), *overlaps(found.parts())]
     if count := sum(any(map(str.isdigit, each.text or "")) for each in found.utterances):

@@ -54,9 +54,7 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
     require_whole(path, utterance.end)
     if utterance.cut is None:
         require_within(path, whole, utterance.start, utterance.end)
-        seconds = (whole if utterance.end is None else min(utterance.end, whole)) - utterance.start
-    else:
-        seconds = utterance.cut.duration
+    seconds = utterance.seconds()
     require(seconds > 0, "it lasts 0 s")
     if max_seconds and not is_test(part):
         longest = MAX_TRAINING_SECONDS if part == "dev" else max_seconds

@@ -11,12 +11,14 @@ from espnet_ext.data.speech_detector import FRAME_SECONDS, speech_probabilities
 
 # Speech is sure above the first probability, and reaches as far as the second.
 _SURE, _POSSIBLE = 0.5, 0.15
-_LEAST_SURE_FRAMES = 3  # the onset of a hum can pass for speech for a frame or two
+_LEAST_SURE_FRAMES = 3
+_ONSET_SECONDS, _ONSET_DECIBELS = 0.5, 3
 _SHORT_PAUSE, _LONG_PAUSE = 0.2, 1.0  # seconds. A cut may be made at one, and is made at the other
 _USUAL_SECONDS, _MOST_SECONDS = 12, 28  # of a stretch that has short pauses, and of any
 _MARGIN_SECONDS = 0.2
 _TURN_DECIBELS = 10  # such a step in loudness at a pause is taken for another speaker
 _CLIP_SECONDS, _STANDS_OUT_DECIBELS = 10, 15
+_USUAL_LEVEL, _MOST_GAIN = 0.1, 100
 _WINDOW_SECONDS = 60
 
 
@@ -64,7 +66,11 @@ class _Window:
         self._decibels = 10 * np.log10(energy + 1e-10)
         self._probabilities = np.ones(len(starts))
         if detect and len(starts):
-            self._probabilities = np.resize(speech_probabilities(samples, rate), len(starts))
+            # The detector misses speech that was recorded at a very low level.
+            level = np.sqrt(np.percentile(energy, 98) / self._hop)
+            gain = float(np.clip(_USUAL_LEVEL / (level + 1e-10), 1, _MOST_GAIN))
+            found = speech_probabilities(gain * samples, rate)
+            self._probabilities = np.resize(found, len(starts))
         if is_clip and len(starts):
             background, peak = np.percentile(self._decibels, [5, 98])
             least = max(background + _STANDS_OUT_DECIBELS, peak - _STANDS_OUT_DECIBELS)
@@ -72,7 +78,8 @@ class _Window:
 
     def bounds(self) -> list[tuple[int, int]]:
         """The first sample of each stretch, and the one after its last."""
-        groups = (x for x in _divided_at(self._runs(), _LONG_PAUSE) if self._is_speech(x))
+        groups = filter(self._is_speech, _divided_at(self._runs(), _LONG_PAUSE))
+        groups = itertools.filterfalse(self._is_onset_of_noise, groups)
         spoken = [piece for group in groups for piece in self._pieces(group)]
         if not spoken:
             return []
@@ -99,6 +106,17 @@ class _Window:
         is_sure = self._probabilities[slice(*_joined(runs))] > _SURE
         return int(is_sure.sum()) >= _LEAST_SURE_FRAMES
 
+    def _is_onset_of_noise(self, runs: list[_Run]) -> bool:
+        """The start of a hum can pass for a short word, but no quiet follows it."""
+        whole, frames = _joined(runs), _frames(_ONSET_SECONDS)
+        after = _Run(whole.end, whole.end + frames)
+        if whole.end - whole.first > frames or after.end > len(self._decibels):
+            return False
+        return self._level(whole) < self._level(after) + _ONSET_DECIBELS
+
+    def _level(self, run: _Run) -> float:
+        return float(np.percentile(self._decibels[slice(*run)], 90))
+
     def _pieces(self, runs: list[_Run]) -> list[_Run]:
         """Cut where the speaker changes, and at the widest pauses of what is too long."""
         whole = _joined(runs)
@@ -115,8 +133,7 @@ class _Window:
     def _is_turn(self, before: _Run, after: _Run) -> bool:
         if not (self._is_speech([before]) and self._is_speech([after])):
             return False
-        one, other = (np.percentile(self._decibels[slice(*x)], 90) for x in (before, after))
-        return abs(one - other) > _TURN_DECIBELS
+        return abs(self._level(before) - self._level(after)) > _TURN_DECIBELS
 
     def _cut_where_quiet(self, run: _Run) -> list[_Run]:
         cuts = quietest_cuts(self._decibels[slice(*run)], _frames(_MOST_SECONDS))

@@ -12,6 +12,7 @@ import numpy as np
 from espnet_ext.data.annotations.tiers import TierSummary
 from espnet_ext.data.audio import audio_blocks, read_audio
 from espnet_ext.data.file_names import printable
+from espnet_ext.data.sound_files import open_audio
 from espnet_ext.errors import InputError, examples
 from espnet_ext.progress import warn
 from espnet_ext.text.normalize import split_words
@@ -47,6 +48,14 @@ class Utterance:
         from espnet_ext.data.manifests import cut_audio
 
         return cut_audio(self.cut, rate)
+
+    def seconds(self) -> float:
+        """By the file's header."""
+        if self.cut is not None:
+            return self.cut.duration
+        with open_audio(Path(self.path)) as sound:
+            whole = sound.frames / sound.samplerate
+        return (whole if self.end is None else min(self.end, whole)) - self.start
 
     def blocks(self, rate: int) -> Iterator[np.ndarray]:
         """The same in pieces. Only Lhotse can read a cut, and does so at once."""

@@ -77,6 +77,7 @@ def _score(runs: Sequence[Decoded], part: Path, test_set: str, exp: Path) -> _Sc
     ref, scores, seeds = part / "text", [], []
     for run in runs:
         hyp, choice = run.decode / part.name / "text", read_json(run.decode / SEARCH_FILE)
+        choice.pop("dev_calibration", None)
         scores.append(Score.of_files(ref, hyp))
         rates = {name: error_rate(scores[-1].counts(name)) for name in ("wer", "cer")}
         paths = {"model": os.path.relpath(run.model, exp), "hyp": os.path.relpath(hyp, exp)}

@@ -56,6 +56,11 @@ def test_each_turn_is_found_once_however_the_audio_arrives(random, rate):
     assert times_of(samples, rate, blocks=97) == times_of(samples, rate)
 
 
+def test_a_recording_at_a_very_low_level_loses_nothing(random):
+    samples, spoken = conversation([(2, 3, 1), (2, 3, 0.1), (2, 3, 1)], random)
+    assert_covers_closely(times_of(samples / 300), spoken)
+
+
 def test_a_short_pause_divides_only_speakers_of_different_loudness(random):
     alike, unlike = (conversation([(2, 2, 1), (0.6, 2, gain)], random) for gain in (1, 0.1))
     assert_covers_closely(times_of(alike[0]), [(2, 6.6)])
@@ -71,6 +76,13 @@ def test_nothing_is_found_without_speech(random):
     for samples in [*without_speech(RATE, random).values(), np.zeros(0), np.ones(5)]:
         assert times_of(samples.astype(np.float32)) == []
         assert times_of(samples[: 3 * RATE].astype(np.float32)) == []
+
+
+@pytest.mark.parametrize("hertz", [50, 60, 100, 120])
+def test_the_start_of_a_hum_is_no_speech(random, hertz):
+    time = np.arange(12 * RATE, dtype=np.float32) / RATE
+    hum = sum(0.1 / n * np.sin(2 * np.pi * hertz * n * time + n) for n in range(1, 20))
+    assert times_of(hum) == times_of(np.concatenate([hiss(3, random), hum])) == []
 
 
 def test_a_sound_that_stands_out_counts_only_in_a_short_clip(random):

@@ -112,8 +112,12 @@ def test_untrained_whisper_becomes_a_model_where_it_wins(home, printed, tmp_path
     recognizer, wav = Recognizer(tmp_path / "best"), home / "toy/test/wav/u2-000.wav"
     prose = read_table(home / "work/exp/whisper/mine/decode/test/prose")["u2-000"]
     assert recognizer(wav).text[:10] == prose[:10]
-    with pytest.raises(InputError, match="no word times"):
-        recognizer(wav, times=True)
+    timed = recognizer(wav, times=True)
+    times = [time for span in timed.spans for time in (span.start, span.end)]
+    assert timed.text[:5] == prose[:5] and times == sorted(times)
+    assert times[-1] <= len(read_audio(wav, 8000)) / 8000
+    # It is always wrong, and its calibration knows that.
+    assert max(span.confidence for span in timed.spans) < 0.5
 
 
 def test_a_model_folder_cannot_name_another_model(home, printed, tmp_path):
