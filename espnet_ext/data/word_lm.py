@@ -20,7 +20,7 @@ from espnet_ext.text.spelling import JOINER, in_pieces, with_spelt_copies
 
 _MIN_COVERAGE = 0.1
 _MAX_ORDER = 6
-_MAX_PROSE_WORDS = 25_000_000  # what 4 GB of memory can count
+_MAX_PROSE_TOKENS = 25_000_000  # so that counting them takes well under 4 GB
 _LARGEST_ALPHABET = 500
 # Of a general dictionary's words beyond the training text, far fewer are in the held-out sets.
 _SUSPECT_SHARE = 0.1
@@ -69,11 +69,8 @@ class LmText:
         self._add(f"sentences of {split.name}", texts)
 
     def add_prose(self, file: Path) -> None:
-        unusable, words = 0, itertools.accumulate(len(line.split()) for _, line in read_lines(file))
-        require(
-            all(count <= _MAX_PROSE_WORDS for count in words),
-            f"{file} has over {_MAX_PROSE_WORDS:,} words; give a part of it, or an LM with --arpa",
-        )
+        self._require_countable(file)
+        unusable = 0
 
         def usable() -> Iterator[str]:
             nonlocal unusable
@@ -93,7 +90,7 @@ class LmText:
         sentences: Iterable[Sequence[str]] = self._sentences
         order, held_out = config.order, [text.split() for text in self._held_out.texts]
         if for_lfmmi and not self._cleaner.word_boundaries:
-            sentences = [in_pieces(words, lexicon) for words in self._sentences]
+            sentences = [_shared(in_pieces(words, lexicon)) for words in self._sentences]
             held_out = [in_pieces(words, lexicon) for words in held_out]
             spoken = _vocabulary(sentences)
             if len(spoken) < _LARGEST_ALPHABET:  # a letter tells less than a word or a syllable
@@ -115,10 +112,19 @@ class LmText:
         limits = config.max_words, config.max_ngrams
         write_lines(arpa, kneser_ney_arpa(sentences, order, required, *limits))
 
+    def _require_countable(self, file: Path) -> None:
+        has_words = self._cleaner.word_boundaries
+        sizes = (len(line.split() if has_words else line) for _, line in read_lines(file))
+        require(
+            all(total <= _MAX_PROSE_TOKENS for total in itertools.accumulate(sizes)),
+            f"{file} has over {_MAX_PROSE_TOKENS:,} {'words' if has_words else 'letters'}; "
+            "give a part of it, or a finished LM with --arpa",
+        )
+
     def _add(self, what: str, texts: Iterable[str]) -> int:
         route, before = f"{what} for the LM of {self._corpus}", len(self._sentences)
         kept = self._log.filtered(route, texts, self._held_out.sentences.__contains__, str)
-        self._sentences += (list(map(sys.intern, text.split())) for text in kept)
+        self._sentences += (_shared(text.split()) for text in kept)
         return len(self._sentences) - before
 
     def _without_test_vocabulary(self, unspoken: list[str], held_out: set[str]) -> list[str]:
@@ -137,6 +143,11 @@ class LmText:
             "in lm.yaml"
         )
         return others
+
+
+def _shared(words: Iterable[str]) -> list[str]:
+    """Each word is in memory once, however often a large text has it."""
+    return list(map(sys.intern, words))
 
 
 def _vocabulary(sentences: Iterable[Sequence[str]]) -> set[str]:

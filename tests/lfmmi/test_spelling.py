@@ -13,6 +13,7 @@ from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.lfmmi.transcripts import SILENCE, Phone
 from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.lexicon import Lexicon
+from espnet_ext.text.ngram import arpa_words
 from espnet_ext.text.spelling import joined, with_spelt_copies
 
 SENTENCES = [each.split() for each in ("le bak", "le kod", "le oba", "le dabo", "le l'ode")]
@@ -29,6 +30,20 @@ def heard(folder, config, letters, lexicon=None, word_positions=False):
     pdfs = [2 * units.unit(SILENCE, Phone(each.strip() or SILENCE)) for each in letters]
     scores = 12 * np.eye(units.num_pdfs, dtype=np.float32)[pdfs]
     return WordDecoder(folder)(scores, SearchOptions(beam=40))
+
+
+def test_prose_is_pruned_around_the_transcripts_and_refused_past_the_limit(tmp_path, monkeypatch):
+    write_table(tmp_path / "text", {"u1": "le bak"})
+    write_table(tmp_path / "dev/text", {"held_out": "le"})
+    Cleaner().write(tmp_path)
+    (prose := tmp_path / "prose.txt").write_text("ab ab ab do do\nab do ki\n")
+    sentences = LmText(tmp_path / "text", tmp_path, LeakLog())
+    sentences.add_prose(prose)
+    sentences.write_lm(Lexicon(), WordLmConfig(max_words=2), True, tmp_path / "lm.arpa")
+    assert arpa_words(tmp_path / "lm.arpa") == ["ab", "bak", "do", "le"]
+    monkeypatch.setattr("espnet_ext.data.word_lm._MAX_PROSE_TOKENS", 7)
+    with pytest.raises(InputError, match="over 7 words"):
+        sentences.add_prose(prose)
 
 
 def test_a_new_word_is_spelt_only_on_request(tmp_path):
