@@ -16,7 +16,7 @@ from espnet_ext.data.manifests import cut_of, write_cuts
 from espnet_ext.data.near_copies import SentenceIndex
 from espnet_ext.data.parts import held_out_sets_in, read_utterances
 from espnet_ext.data.splits import keep_labelled, keep_share
-from espnet_ext.data.tables import TableOnDisk, read_table
+from espnet_ext.data.tables import TableOnDisk, read_table, write_table
 from espnet_ext.data.utterance import Utterance
 from espnet_ext.errors import InputError, examples
 from espnet_ext.files import write_json
@@ -33,6 +33,7 @@ class Preparation:
         labelled_share: of the training speakers. The others' audio is unlabelled.
         withheld: asks for the part `unlabelled`. Any transcripts that it has go to this file.
         other_targets: the splits of the other corpora that are scored.
+        may_lack_unlabelled: without such speech, leave that part out instead of failing.
     """
 
     speeds: Sequence[float] = (1.0,)
@@ -41,6 +42,7 @@ class Preparation:
     labelled_share: float = 1.0
     withheld: Path | None = None
     other_targets: Sequence[Path] = ()
+    may_lack_unlabelled: bool = False
 
 
 def prepare_corpus(split: Path, output: Path, wanted: Preparation, log: LeakLog) -> None:
@@ -63,7 +65,12 @@ def prepare_corpus(split: Path, output: Path, wanted: Preparation, log: LeakLog)
     )
     if wanted.withheld:
         parts["train"], rest = keep_labelled(parts["train"], wanted.labelled_share)
-        parts["unlabelled"] = _with_unique_ids(rest + without_leaks("unlabelled"))
+        if unlabelled := rest + without_leaks("unlabelled"):
+            parts["unlabelled"] = _with_unique_ids(unlabelled)
+        else:
+            advice = "give --unlabelled or --labelled-share"
+            require(wanted.may_lack_unlabelled, f"there is no unlabelled speech; {advice}")
+            write_table(wanted.withheld, {})
     sizes = []
     for name, utterances in sorted(parts.items()):
         cuts: Iterable[DataCut] = map(cut_of, utterances)
@@ -93,7 +100,6 @@ def _with_unique_ids(unlabelled: list[Utterance]) -> list[Utterance]:
     ids = Counter(each.id for each in unlabelled)
     if repeats := [key for key, count in ids.items() if count > 1]:
         raise InputError(f"several unlabelled utterances have the id {examples(repeats)}")
-    require(bool(ids), "there is no unlabelled speech; give --unlabelled or --labelled-share")
     return unlabelled
 
 

@@ -76,9 +76,9 @@ class Planner:
     speed: float
     budget: float
 
-    def from_scratch(self) -> Candidates:
+    def from_scratch(self, self_trains: bool) -> Candidates:
         self._announce({"mono": self._lfmmi_seconds()})
-        return Candidates(has_lfmmi=True)
+        return Candidates(has_lfmmi=True, lfmmi_self_trains=self_trains)
 
     def with_best_whisper(self, has_gpu: bool) -> Candidates:
         """The largest that the budget can train for long enough, or else the smallest."""
@@ -163,6 +163,13 @@ class Planner:
         note(f"the rest will take about {math.ceil(total / 60)} minutes ({each})")
         if total > self.budget:
             warn(f"nothing fits into --time-budget {self.budget / 60:g} on this machine")
+
+
+def unlabelled_share(corpus: Path) -> float:
+    """A prepared corpus's untranscribed speech, as a share of its transcribed. Both have copies."""
+    if not (corpus / "unlabelled/size.json").exists():
+        return 0.0
+    return Speech.of([corpus / "unlabelled"]).seconds / Speech.of([corpus / "train_sp"]).seconds
 
 
 def whisper_may_know(language: str) -> bool:

@@ -12,6 +12,7 @@ class Candidates:
         passes: the most passes of fine-tuning that the time budget allows.
         self_training_passes: likewise, and 0 if there is no self-training.
         pseudo_labels: how many untranscribed utterances self-training needs.
+        lfmmi_self_trains: LF-MMI learns from the untranscribed speech, as nothing else does.
     """
 
     model: str = ""
@@ -21,3 +22,4 @@ class Candidates:
     pseudo_labels: int = 0
     has_untrained: bool = False
     has_lfmmi: bool = False
+    lfmmi_self_trains: bool = False

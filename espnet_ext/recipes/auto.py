@@ -1,6 +1,6 @@
 """The recipes that train whatever suits the speech and the machine, and keep the best on dev."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from espnet_ext.files import read_json
 from espnet_ext.fine_tuning.choice import Candidates
 from espnet_ext.recipes.attention import AttentionRecipe
 from espnet_ext.recipes.base import config_option, espnet_options
+from espnet_ext.recipes.corpora import TargetSpeech
 from espnet_ext.recipes.layout import FineTuningFolder, SeedFolder
 from espnet_ext.recipes.lfmmi import LfmmiRecipe
 from espnet_ext.recipes.options import POSITIVE, option
@@ -19,6 +20,7 @@ from espnet_ext.scoring.results_file import SEARCH_FILE
 from espnet_ext.steps import attention, auto
 
 _CHOSEN = "auto"
+_WORTHWHILE_SHARE = 0.25  # a few stray files without a transcript should not triple the time
 # The options that LF-MMI's recipe takes over from this one.
 _SHARED_OPTIONS = ("ngpu", "num_nodes", "nj", "seed", "seeds", "metric", "data", "noisy_share")
 
@@ -76,7 +78,13 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
 
     @property
     def needs_unlabelled(self) -> bool:
-        return False  # it is used if there is any
+        return False
+
+    @property
+    def target_speech(self) -> TargetSpeech:
+        """Recordings in --data that have no transcript are kept, in case there are any."""
+        asked = super().target_speech
+        return replace(asked, has_unlabelled=True, may_lack_unlabelled=not asked.has_unlabelled)
 
     @property
     def baseline(self) -> str:
@@ -108,7 +116,8 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
             train=self.train_config,
             cases=self.cases_config,
             decode=self.decode_config,
-            self_training=self.fixmatch_config if self.target_speech.has_unlabelled else None,
+            self_training=self.fixmatch_config,
+            least_unlabelled=_WORTHWHILE_SHARE if self.target_speech.may_lack_unlabelled else 0.0,
             minutes=self.time_budget / len(self.seed_folders),
             name=self.pretrained,
             model=self.model_folder(self.pretrained, self.encoder_download) if is_named else None,
@@ -212,7 +221,7 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
     @cached_property
     def _lfmmi(self) -> LfmmiRecipe:
         """custom/lfmmi1, on the corpus as this recipe has prepared it."""
-        self_trains = self.target_speech.has_unlabelled and not self._candidates.model
+        self_trains = self._candidates.lfmmi_self_trains
         shared = {name: getattr(self, name) for name in _SHARED_OPTIONS}
         return LfmmiRecipe(
             **shared,

@@ -22,12 +22,14 @@ class TargetSpeech:
     Attributes:
         has_unlabelled: it gets a part without transcripts.
         more_unlabelled: the manifests of further speech for that part.
+        may_lack_unlabelled: if there is no such speech, the part is left out.
     """
 
     train_share: float = 1.0
     labelled_share: float = 1.0
     has_unlabelled: bool = False
     more_unlabelled: Path | None = None
+    may_lack_unlabelled: bool = False
 
 
 @dataclass(kw_only=True)
@@ -215,6 +217,7 @@ class CorpusRecipe(Recipe, ABC):
             train_share=speech.train_share,
             labelled_share=speech.labelled_share,
             withheld=self.work.withheld(corpus) if speech.has_unlabelled else None,
+            may_lack_unlabelled=speech.may_lack_unlabelled,
             other_target=list(map(self.work.split, other_targets)),
             leaks=self.leak_log(name),
         )

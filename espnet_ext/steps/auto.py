@@ -17,7 +17,8 @@ def choose_candidates(
     train: Config,
     cases: Config,
     decode: Config,
-    self_training: Config | None = None,
+    self_training: Config,
+    least_unlabelled: float = 0.0,
     minutes: float,
     name: str = "",
     model: Input | None = None,
@@ -28,16 +29,23 @@ def choose_candidates(
     """Choose the systems that fit into so many minutes, and say how long they will take.
 
     The pretrained model is --name in the folder --model, or a Whisper for --name auto, or none.
+    Self-training needs --least-unlabelled times as much untranscribed speech as transcribed.
     """
     from espnet_ext.attention.decode import AttentionDecodeConfig
-    from espnet_ext.fine_tuning.candidates import Planner, Wishes, whisper_may_know
+    from espnet_ext.fine_tuning.candidates import (
+        Planner,
+        Wishes,
+        unlabelled_share,
+        whisper_may_know,
+    )
     from espnet_ext.fine_tuning.costs import ModelSize, measure_speed
 
     settings, search = read_yaml(train), load(AttentionDecodeConfig, decode)
     require(settings.get("passes", 0) > 0, f"{train} must give `passes`")
     if_new = based_on(settings, read_yaml(cases).get("new_language", {}))["passes"]
     may_be_known = not name or whisper_may_know(language)
-    further = read_yaml(self_training) if self_training else {}
+    self_trains = unlabelled_share(corpora[0]) > least_unlabelled
+    further = read_yaml(self_training) if self_trains else {}
     wishes = Wishes(
         passes=settings["passes"] if may_be_known else if_new,
         most_passes=max(settings["passes"], if_new),
@@ -50,8 +58,10 @@ def choose_candidates(
     planner = Planner(corpora, whisper_set, wishes, measure_speed(device), 60 * minutes)
     if model:
         chosen = planner.with_model(name, ModelSize.read(model))
+    elif name:
+        chosen = planner.with_best_whisper(device != "cpu")
     else:
-        chosen = planner.with_best_whisper(device != "cpu") if name else planner.from_scratch()
+        chosen = planner.from_scratch(self_trains)
     write_json(output, asdict(chosen))
 
 

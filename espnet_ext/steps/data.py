@@ -98,6 +98,7 @@ def prepare(
     train_share: float = 1.0,
     labelled_share: float = 1.0,
     withheld: Output | None = None,
+    may_lack_unlabelled: bool = False,
     other_target: Sequence[Input] = (),
     leaks: Output | None = None,
 ) -> None:
@@ -109,7 +110,9 @@ def prepare(
     from espnet_ext.data.prepare import Preparation, prepare_corpus
 
     speeds, pitches = sorted(set(speed)), sorted(set(pitch))
-    wanted = Preparation(speeds, pitches, train_share, labelled_share, withheld, other_target)
+    wanted = Preparation(
+        speeds, pitches, train_share, labelled_share, withheld, other_target, may_lack_unlabelled
+    )
     with leak_log(leaks) as log:
         prepare_corpus(split, output, wanted, log)
 

@@ -159,6 +159,17 @@ def test_without_a_pretrained_model_nothing_is_downloaded(home):
     assert "download" not in planned.replace("set-up, download", "")
 
 
+@pytest.mark.parametrize(("untranscribed", "is_used"), [(1, False), (20, True)])
+def test_untranscribed_recordings_among_the_data_are_used_if_many(
+    home, tmp_path, untranscribed, is_used
+):
+    data = (home / "toy").copy(tmp_path / "toy")
+    write_table(text := data / "train/text", dict(list(read_table(text).items())[untranscribed:]))
+    options = tmp_path / "work", f"--data={data}", "--pretrained="
+    succeeded(recipe("auto1", home, *options, "--stop-stage=2"))
+    assert ("self_training" in succeeded(recipe("auto1", home, *options, "--dry-run"))) == is_used
+
+
 def test_later_stages_need_the_choice(home):
     assert "start from --stage 0" in failed(recipe("auto1", home, "new", "--stage=5"))
 
