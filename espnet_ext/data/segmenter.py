@@ -51,15 +51,16 @@ def stretches_of_speech(
             yield from (Stretch(start + a, waiting[a:b].copy()) for a, b in bounds)
             done = max(done, bounds[-1][1]) if bounds else done
             start, waiting = start + done, waiting[done:]
-    is_clip = not start and len(waiting) <= _CLIP_SECONDS * rate
-    for first, end in _Window(waiting, rate, detect, is_clip).bounds():
+    for first, end in _Window(waiting, rate, detect, is_whole=not start).bounds():
         yield Stretch(start + first, waiting[first:end])
 
 
 class _Window:
-    """A clip was cut to hold speech, so there any sound counts that stands out, such as a shout."""
+    """Up to a minute of a recording, or if it `is_whole`, all of it."""
 
-    def __init__(self, samples: np.ndarray, rate: int, detect: bool, is_clip: bool = False) -> None:
+    def __init__(
+        self, samples: np.ndarray, rate: int, detect: bool, is_whole: bool = False
+    ) -> None:
         self._size, self._hop = len(samples), FRAME_SECONDS * rate
         starts = np.arange(0, len(samples) - self._hop / 2, self._hop).astype(int)
         energy = np.add.reduceat(np.square(samples), starts) if len(starts) else np.zeros(0)
@@ -71,15 +72,19 @@ class _Window:
             gain = float(np.clip(_USUAL_LEVEL / (level + 1e-10), 1, _MOST_GAIN))
             found = speech_probabilities(gain * samples, rate)
             self._probabilities = np.resize(found, len(starts))
-        if is_clip and len(starts):
+        # A short file is probably one sentence, so its length is no reason to cut it.
+        is_sentence = is_whole and len(samples) <= _MOST_SECONDS * rate
+        self._usual_frames = _frames(_MOST_SECONDS if is_sentence else _USUAL_SECONDS)
+        # A clip was cut out to hold speech, so any sound counts that stands out, such as a shout.
+        if is_whole and len(starts) and len(samples) <= _CLIP_SECONDS * rate:
             background, peak = np.percentile(self._decibels, [5, 98])
             least = max(background + _STANDS_OUT_DECIBELS, peak - _STANDS_OUT_DECIBELS)
             self._probabilities[self._decibels > least] = 1
 
     def bounds(self) -> list[tuple[int, int]]:
         """The first sample of each stretch, and the one after its last."""
-        groups = filter(self._is_speech, _divided_at(self._runs(), _LONG_PAUSE))
-        groups = itertools.filterfalse(self._is_onset_of_noise, groups)
+        groups = _divided_at(self._runs(), _LONG_PAUSE)
+        groups = [x for x in groups if self._is_speech(x) and not self._is_onset_of_noise(x)]
         spoken = [piece for group in groups for piece in self._pieces(group)]
         if not spoken:
             return []
@@ -124,7 +129,7 @@ class _Window:
             return self._cut_where_quiet(whole)
         places = range(1, len(runs))
         turns = [n for n in places if self._is_turn(runs[n - 1], runs[n])]
-        if not turns and whole.end - whole.first <= _frames(_USUAL_SECONDS):
+        if not turns and whole.end - whole.first <= self._usual_frames:
             return [whole]
         cut = max(turns or places, key=lambda n: runs[n].first - runs[n - 1].end)
         halves = runs[:cut], runs[cut:]

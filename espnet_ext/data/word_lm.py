@@ -37,10 +37,10 @@ class WordLmConfig:
     """
 
     order: int = 3
-    max_words: int = 100_000
-    max_ngrams: int = 500_000
     spell_rare_words: int = 0
     trust_lexicon: bool = False
+    max_words: int = 100_000
+    max_ngrams: int = 500_000
 
     def __post_init__(self) -> None:
         require(1 <= self.order <= _MAX_ORDER, f"order must be from 1 to {_MAX_ORDER}")

@@ -177,6 +177,7 @@ def test_other_channels_are_averaged(tmp_path):
 @pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.m4a", "aac")])
 def test_a_recognizer_takes_bytes_and_open_files(tmp_path, name, codec):
     recognizer = Recognizer.__new__(Recognizer)
+    recognizer._detect_speech = False
     recognizer._transcriber = SimpleNamespace(
         sample_rate=8000, words=lambda batch: [[str(np.abs(each).sum())] for each in batch]
     )

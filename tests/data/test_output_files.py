@@ -10,6 +10,7 @@ import espnet_ext
 from espnet_ext.cli import align, transcribe
 from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.errors import InputError
+from espnet_ext.recognizer import Transcript
 from tests.speech import RATE, write_audio
 
 
@@ -22,7 +23,7 @@ def loaded(monkeypatch):
         models.append(model)
         return SimpleNamespace(
             sample_rate=RATE,
-            batch=lambda audio, times: [SimpleNamespace(text="ab", spans=[]) for _ in audio],
+            each=lambda audio, times: (Transcript(["ab"], []) for own in audio if list(own)),
             require_alignment=lambda: None,
             align=lambda *_: SimpleNamespace(words=[], phones=[]),
         )

@@ -12,7 +12,7 @@ from espnet_ext.data.long_recordings import with_long_unlabelled_cut
 from espnet_ext.data.segmenter import stretches_of_speech
 from espnet_ext.data.speech_detector import speech_probabilities
 from espnet_ext.data.utterance import Source, Utterance
-from tests.voice import RATE, conversation, hiss, speak
+from tests.voice import RATE, conversation, hiss
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_a_short_pause_divides_only_speakers_of_different_loudness(random):
 
 
 def test_a_sentence_that_was_cut_out_stays_as_it_is(random):
-    samples = np.concatenate([hiss(0.7, random), speak(3, random), hiss(0.61, random)])
+    samples = conversation([(0.7, 9, 1), (0.6, 9, 1)], random)[0][:-21000]
     assert times_of(samples) == [(0, len(samples) / RATE)]
 
 
