@@ -5,24 +5,46 @@ from pathlib import Path
 from typing import Any
 
 from espnet_ext.attention.export import write_stock_config
+from espnet_ext.data.parts import read_utterances
+from espnet_ext.data.segmenter import is_detectable
+from espnet_ext.data.tables import sample_keys
 from espnet_ext.errors import InputError, unknown_name
 from espnet_ext.features.registry import read_features
 from espnet_ext.files import files_under, read_json, replacing, write_json
+from espnet_ext.progress import note
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
+_TRIED_UTTERANCES, _RATE = 20, 16000
 METHODS = ("lfmmi", "attention", "whisper")
 
 
-def export_model(method: str, corpus: str, search: Path, parts: list[Path], output: Path) -> None:
+def export_model(
+    method: str,
+    corpus: str,
+    search: Path,
+    parts: list[Path],
+    output: Path,
+    detect_speech: bool = True,
+) -> None:
     """Copy the files in `parts` side by side. The manifest comes last, and marks it complete."""
     _copy([file for part in parts for file in _files_of(part)], output)
     if method == "attention" and read_features(output).stock_frontend_weights():
         write_stock_config(output)
     options = chosen_options(search)
     manifest = {"format": FORMAT_VERSION, "method": method, "corpus": corpus, "search": options}
+    manifest["detect_speech"] = detect_speech
     manifest["calibration"] = read_json(search).get("dev_calibration")
     write_json(output / MANIFEST, manifest)
+
+
+def detector_suits(dev: Path) -> bool:
+    """Whether it hears the speech of a split corpus's `dev` folder."""
+    utterances = {each.id: each for each in read_utterances(dev)}
+    tried = (utterances[key].read(_RATE) for key in sample_keys(utterances, _TRIED_UTTERANCES))
+    if not (suits := is_detectable(tried, _RATE)):
+        note("the speech detector misses most of the dev speech, so this model will not use it")
+    return suits
 
 
 def copy_model(folder: Path, output: Path) -> None:

@@ -64,7 +64,8 @@ class Recognizer:
     ) -> None:
         self._folder = folder = Path(model_dir)
         manifest = read_manifest(folder)
-        self._detect_speech, fitted = detect_speech, manifest.get("calibration")
+        self._detect_speech = detect_speech and manifest.get("detect_speech", True)
+        fitted = manifest.get("calibration")
         self._calibration = build(Calibration, fitted, folder) if fitted else None
         if device != "cpu":
             require_usable_gpu()

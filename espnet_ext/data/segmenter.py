@@ -55,6 +55,14 @@ def stretches_of_speech(
         yield Stretch(start + first, waiting[first:end])
 
 
+def is_detectable(utterances: Iterable[np.ndarray], rate: int) -> bool:
+    """Whether the detector takes most of their loud frames for speech. Song, for one, may fail."""
+    shares = [
+        _Window(each, rate, True).detected_share() for each in utterances if len(each) > rate // 10
+    ]
+    return not shares or float(np.mean(shares)) > 0.5
+
+
 class _Window:
     """Up to a minute of a recording, or if it `is_whole`, all of it."""
 
@@ -98,6 +106,10 @@ class _Window:
         if frames - spoken[-1].end < _frames(_LONG_PAUSE):
             ends[-1] = frames
         return [(self._sample(first), self._sample(end)) for first, end in zip(firsts, ends)]
+
+    def detected_share(self) -> float:
+        is_loud = self._decibels > self._decibels.max() - _STANDS_OUT_DECIBELS
+        return float((self._probabilities[is_loud] > _SURE).mean())
 
     def _sample(self, frame: int) -> int:
         return self._size if frame == len(self._decibels) else int(frame * self._hop)

@@ -91,7 +91,10 @@ class ScoredRecipe(FeatureRecipe):
         decode, model = run.decode(f"{system}/{corpus}"), run.model(f"{system}/{corpus}")
         search, parts = decode / "search.json", [*parts, *self.encoder_files]
         self.add_local(
-            step + run.suffix, results.export.planned(method, corpus, search, parts, model)
+            step + run.suffix,
+            results.export.planned(
+                method, corpus, search, parts, model, dev=self.work.split(corpus) / "dev"
+            ),
         )
         seed = "" if run.seed is None else str(run.seed)
         self._scored_runs.append((system, corpus, seed, self.work.data(corpus), decode, model))

@@ -35,11 +35,19 @@ def whisper(
 
 
 @step
-def export(method: str, corpus: str, search: Input, parts: Sequence[Input], output: Output) -> None:
-    """Write a self-contained model folder."""
-    from espnet_ext.model_folder import export_model
+def export(
+    method: str,
+    corpus: str,
+    search: Input,
+    parts: Sequence[Input],
+    output: Output,
+    *,
+    dev: Input | None = None,
+) -> None:
+    """Write a self-contained model folder. --dev shows whether the speech detector suits it."""
+    from espnet_ext.model_folder import detector_suits, export_model
 
-    export_model(method, corpus, search, list(parts), output)
+    export_model(method, corpus, search, list(parts), output, not dev or detector_suits(dev))
 
 
 @version(2)

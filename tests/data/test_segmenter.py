@@ -9,9 +9,10 @@ import soundfile
 from benchmarks.recordings import without_speech
 from espnet_ext.data.audio import resample
 from espnet_ext.data.long_recordings import with_long_unlabelled_cut
-from espnet_ext.data.segmenter import stretches_of_speech
+from espnet_ext.data.segmenter import is_detectable, stretches_of_speech
 from espnet_ext.data.speech_detector import speech_probabilities
 from espnet_ext.data.utterance import Source, Utterance
+from tests.speech import WORDS, say
 from tests.voice import RATE, conversation, hiss
 
 
@@ -94,6 +95,11 @@ def test_a_sound_that_stands_out_counts_only_in_a_short_clip(random):
 def test_without_the_detector_all_is_kept_in_pieces_that_whisper_can_read(random):
     starts, ends = np.transpose(times_of(hiss(200, random), detect=False))
     assert [*starts, 200] == [0, *ends] and max(ends - starts) < 29
+
+
+def test_a_corpus_that_the_detector_cannot_hear_is_told_from_one_that_it_can(random):
+    assert is_detectable([conversation([(3, 1, 1)], random)[0] for _ in range(3)], RATE)
+    assert not is_detectable([say(WORDS, random)[0] for _ in range(3)], 8000)
 
 
 def test_memory_does_not_grow_with_the_recording(random):
