@@ -26,10 +26,10 @@ class FeatureRecipe(CorpusRecipe):
     default_features: ClassVar[str]
 
     features_config: Path = config_option("the features")
-    noisy_share: float = option(
-        0.75,
+    noisy_share: float | None = option(
+        None,
         "S",
-        "of the speed and pitch copies get noise or reverberation (0.75)",
+        "of the speed and pitch copies get noise (0.75, but 0 for attention models from scratch)",
         check=between(0, 1),
     )
     train_config: Path = config_option("the network and its training")
@@ -52,6 +52,10 @@ class FeatureRecipe(CorpusRecipe):
     @property
     def has_frozen_encoder(self) -> bool:
         return bool(self.pretrained)
+
+    @property
+    def default_noisy_share(self) -> float:
+        return 0.75
 
     @property
     def features_file(self) -> Path:
@@ -154,6 +158,7 @@ class FeatureRecipe(CorpusRecipe):
         shards = [self.work.dump_shard(corpus, number) for number in range(1, self.nj + 1)]
         # An encoder would take minutes for a source's test sets, which nothing reads.
         without_tests = bool(self.pretrained) and corpus not in self.target_corpora
+        noisy_share = self.default_noisy_share if self.noisy_share is None else self.noisy_share
         add = self.add_inference if self.has_frozen_encoder else self.add
         for number, output in enumerate(shards if self.nj > 1 else [dump], 1):
             work = data.features.planned(
@@ -162,7 +167,7 @@ class FeatureRecipe(CorpusRecipe):
                 output,
                 default_kind=self.default_features,
                 without_tests=without_tests,
-                noisy_share=self.noisy_share,
+                noisy_share=noisy_share,
                 shard=(number, self.nj),
                 device=self.device if self.has_frozen_encoder else "cpu",
             )

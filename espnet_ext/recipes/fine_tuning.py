@@ -25,6 +25,11 @@ class FineTuningRecipe(ScoredRecipe):
     )
 
     @property
+    def default_noisy_share(self) -> float:
+        """Noise costs a small attention model from scratch accuracy on clean speech."""
+        return super().default_noisy_share if self.fine_tune else 0.0
+
+    @property
     def features_file(self) -> Path:
         return self._described / "features.json" if self.fine_tune else super().features_file
 
