@@ -158,7 +158,6 @@ class FeatureRecipe(CorpusRecipe):
         shards = [self.work.dump_shard(corpus, number) for number in range(1, self.nj + 1)]
         # An encoder would take minutes for a source's test sets, which nothing reads.
         without_tests = bool(self.pretrained) and corpus not in self.target_corpora
-        noisy_share = self.default_noisy_share if self.noisy_share is None else self.noisy_share
         add = self.add_inference if self.has_frozen_encoder else self.add
         for number, output in enumerate(shards if self.nj > 1 else [dump], 1):
             work = data.features.planned(
@@ -167,7 +166,7 @@ class FeatureRecipe(CorpusRecipe):
                 output,
                 default_kind=self.default_features,
                 without_tests=without_tests,
-                noisy_share=noisy_share,
+                noisy_share=self._noisy_share_of(corpus),
                 shard=(number, self.nj),
                 device=self.device if self.has_frozen_encoder else "cpu",
             )
@@ -175,6 +174,12 @@ class FeatureRecipe(CorpusRecipe):
             add(step, work, audio_lists=self.audio_lists(corpus), array=array)
         if self.nj > 1:
             self.add(name, data.join_dumps.planned(shards, dump))
+
+    def _noisy_share_of(self, corpus: str) -> float:
+        """0 without copies, so that a setting with no effect does not make the features stale."""
+        if set(self.speed_factors) == {1.0} and not self.pitch_factors_of(corpus):
+            return 0.0
+        return self.default_noisy_share if self.noisy_share is None else self.noisy_share
 
     def _is_ours(self, model: str) -> bool:
         return (self.called_from / model / "model.json").is_file()

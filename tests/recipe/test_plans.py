@@ -36,6 +36,30 @@ def value_of(flag, step):
     return command[command.index(flag) + 1] if flag in command else None
 
 
+def noisy_shares(steps):
+    return {
+        value_of("--noisy-share", x) for x in steps.values() if x.work.command[2:3] == ["features"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("recipe", "options", "share"),
+    [
+        ("an4/lfmmi1", [], "0.75"),
+        ("an4/lfmmi1", ["--noisy-share=0"], None),
+        ("an4/fixmatch1", [], None),
+        ("an4/fixmatch1", ["--noisy-share=0.5"], "0.5"),
+        (
+            "an4/fixmatch1",
+            ["--pretrained=a/b", "--fine-tune=whole", "--systems=supervised"],
+            "0.75",
+        ),
+    ],
+)
+def test_all_but_attention_models_from_scratch_train_with_noise(recipe, options, share):
+    assert noisy_shares(plan_of(recipe, *options)) == {share}
+
+
 def test_systems_bring_what_they_depend_on_and_nothing_else():
     def trained(system):
         options = ["--targets=asterisk_fr", "--sources=asterisk_en asterisk_es"]
@@ -139,7 +163,7 @@ def test_every_input_exists_or_is_written_earlier_and_nothing_is_written_twice(n
     [
         ("auto", Candidates("a/b", True, 4, 2, 9, True, True), "fine_tuned self_trained mono"),
         ("a/b", Candidates("a/b", passes=1), "fine_tuned"),
-        ("", Candidates(has_lfmmi=True), "mono self_training continued"),
+        ("", Candidates(has_lfmmi=True, lfmmi_self_trains=True), "mono self_training continued"),
     ],
 )
 def test_auto1_plans_what_was_chosen(tmp_path, pretrained, chosen, trained):
@@ -147,6 +171,7 @@ def test_auto1_plans_what_was_chosen(tmp_path, pretrained, chosen, trained):
     options = f"--work-dir={tmp_path}", f"--pretrained={pretrained}", "--labelled-share=0.5"
     steps = plan_of("speechocean762/auto1", *options, *BUSY)
     assert {name.partition(".")[0] for name in trainings(steps)} == set(trained.split())
+    assert noisy_shares(steps) == {"0.75"}
     assert ("whisper.speechocean762_child" in steps) == chosen.has_untrained
     assert ("download.whisper" in steps) == bool(pretrained)
     require_sound(steps)
