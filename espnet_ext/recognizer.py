@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from espnet_ext.config import build, require
-from espnet_ext.data.audio import audio_blocks, finite, mix_down, resample
+from espnet_ext.data.audio import NO_SAMPLES, audio_blocks, finite, mix_down, resample
 from espnet_ext.data.drafts.pauses import Pauses
 from espnet_ext.data.segmenter import Stretch, stretches_of_speech
 from espnet_ext.data.time_marks import Span
@@ -27,7 +27,6 @@ Audio = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | np.ndarray | torch.Tensor
 )
 _MIN_SECONDS, _BATCH_SECONDS = 0.1, 240
-_NO_SAMPLES = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -157,9 +156,9 @@ class Recognizer:
         The text is cleaned as the model's training transcripts were.
         """
         self.require_alignment()
-        samples = np.concatenate([_NO_SAMPLES, *self._blocks(audio, sample_rate)])
+        samples = np.concatenate([NO_SAMPLES, *self._blocks(audio, sample_rate)])
         is_long_enough = len(samples) >= _MIN_SECONDS * self.sample_rate
-        return self._transcriber.align(samples if is_long_enough else _NO_SAMPLES, text)
+        return self._transcriber.align(samples if is_long_enough else NO_SAMPLES, text)
 
     def _blocks(self, audio: Audio, sample_rate: int | None) -> Iterator[np.ndarray]:
         if hasattr(audio, "read"):

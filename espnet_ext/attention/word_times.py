@@ -27,8 +27,7 @@ def cued_words(
     for frames, hypothesis in pieces:
         for span, cues in _words_of_piece(network, frames, hypothesis):
             is_known = network.tokenizer.as_transcript(span.label) in vocabulary
-            span = span._replace(start=offset + span.start, end=offset + span.end)
-            words.append(CuedWord(span, cues | {"is_known": float(is_known)}))
+            words.append(CuedWord(span.moved(offset), cues | {"is_known": float(is_known)}))
         offset += len(frames)
     return words
 

@@ -22,7 +22,7 @@ AUDIO_SUFFIXES = (*_SOUND.split(), *_VIDEO.split())
 MAX_HOURS = 4
 OVERSHOOT_SECONDS = 0.5  # what Kaldi's extract-segments forgives
 _BLOCK_FRAMES = 1 << 20
-_NO_SAMPLES = np.zeros(0, np.float32)
+NO_SAMPLES = np.zeros(0, np.float32)
 _CANCELLED_ENERGY = 0.1  # the sum of two unrelated channels keeps all of their energy
 
 
@@ -30,7 +30,7 @@ def read_audio(
     audio: Path | bytes, rate: int, start: float = 0.0, end: float | None = None
 ) -> np.ndarray:
     """(N,) samples."""
-    return np.concatenate([_NO_SAMPLES, *audio_blocks(audio, rate, start, end)])
+    return np.concatenate([NO_SAMPLES, *audio_blocks(audio, rate, start, end)])
 
 
 def audio_blocks(
@@ -53,13 +53,17 @@ def audio_blocks(
             left -= len(block)
             yield stream.resample_chunk(mix_down(block)) if stream else mix_down(block)
         if stream:
-            yield stream.resample_chunk(_NO_SAMPLES, last=True)
+            yield stream.resample_chunk(NO_SAMPLES, last=True)
 
 
 def finite(blocks: Iterable[np.ndarray], name: str = "the audio") -> Iterator[np.ndarray]:
     for block in blocks:
-        require(bool(np.isfinite(block).all()), f"{name} has NaN or infinite samples")
+        require_finite(block, name)
         yield block
+
+
+def require_finite(samples: np.ndarray, name: str) -> None:
+    require(bool(np.isfinite(samples).all()), f"{name} has NaN or infinite samples")
 
 
 def mix_down(samples: np.ndarray) -> np.ndarray:

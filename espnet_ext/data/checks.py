@@ -6,10 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from espnet_ext.config import require
-from espnet_ext.data.audio import OVERSHOOT_SECONDS, require_whole, require_within
+from espnet_ext.data.audio import OVERSHOOT_SECONDS, require_finite, require_whole, require_within
 from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Fault, Source, Utterance, is_test
 from espnet_ext.errors import InputError
@@ -54,7 +52,7 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
     require_whole(path, utterance.end)
     if utterance.cut is None:
         require_within(path, whole, utterance.start, utterance.end)
-    seconds = utterance.seconds()
+    seconds = utterance.seconds_in(whole)
     require(seconds > 0, "it lasts 0 s")
     if max_seconds and not is_test(part):
         longest = MAX_TRAINING_SECONDS if part == "dev" else max_seconds
@@ -65,5 +63,5 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
     samples = utterance.read(rate)
     found = len(samples) / rate
     require(found > seconds - OVERSHOOT_SECONDS, f"{path} is cut off after {found:.2f} s")
-    require(bool(np.isfinite(samples).all()), f"{path} has NaN or infinite samples")
+    require_finite(samples, str(path))
     return seconds

@@ -54,7 +54,12 @@ class Utterance:
         if self.cut is not None:
             return self.cut.duration
         with open_audio(Path(self.path)) as sound:
-            whole = sound.frames / sound.samplerate
+            return self.seconds_in(sound.frames / sound.samplerate)
+
+    def seconds_in(self, whole: float) -> float:
+        """Its length, if its file lasts `whole` seconds."""
+        if self.cut is not None:
+            return self.cut.duration
         return (whole if self.end is None else min(self.end, whole)) - self.start
 
     def blocks(self, rate: int) -> Iterator[np.ndarray]:

@@ -5,7 +5,7 @@ import scipy.fft
 
 from espnet_ext.data.audio import resample
 
-_ROOM_SHARE = 0.4  # of the utterances. Every other one gets noise, and so do half of these
+_ROOM_SHARE = 0.4  # of the utterances. Half of these get noise too, and all the rest do
 _REVERBERATION_SECONDS = 0.1, 0.8
 _DIRECT_TO_ECHO_DECIBELS = -3.0, 12.0
 _SIGNAL_TO_NOISE_DECIBELS = 5.0, 25.0
