@@ -8,6 +8,7 @@ from benchmarks.reporting import report
 
 _DEFAULT = ("lfmmi", "training", "decoding", "features", "ivectors", "attention", "translation")
 _ON_REQUEST = (
+    "alignment",
     "commands",
     "fine_tuning",
     "gpu",

@@ -28,25 +28,30 @@ def with_k2(function: str, *arguments: Any) -> Any:
 
 
 def kaldi(program: str, *arguments: object) -> Measured:
-    _put_kaldi_on_path()
+    put_on_path("nnet3-chain-train", ".kaldi", "kaldi=5.5.*=cpu*")
     return measure_program(program, *arguments)
 
 
 def kaldi_pipe(*commands: str) -> Measured:
     """The programs share one core, as our side has no more."""
-    core = min(os.sched_getaffinity(0))
-    return kaldi("taskset", "-c", core, "bash", "-o", "pipefail", "-c", " | ".join(commands))
+    return kaldi(*on_one_core(), "bash", "-o", "pipefail", "-c", " | ".join(commands))
+
+
+def on_one_core() -> list[str]:
+    """The words to put before a command."""
+    return ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
 
 @cache
-def _put_kaldi_on_path() -> None:
-    folder = ROOT / ".kaldi"
+def put_on_path(program: str, place: str, *packages: str) -> None:
+    """If it is missing, install conda-forge's `packages` in the checkout's folder `place`."""
+    folder = ROOT / place
     os.environ["PATH"] += f"{os.pathsep}{folder / 'bin'}"
-    if not shutil.which("nnet3-chain-train"):
+    if not shutil.which(program):
         conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), "")
-        require(bool(conda), "put Kaldi's programs on PATH, or micromamba or conda to install them")
+        require(bool(conda), f"put {program} on PATH, or micromamba or conda to install it")
         install = [conda, "create", "-qyp", str(folder), "--override-channels", "-c", "conda-forge"]
-        subprocess.run([*install, "kaldi=5.5.*=cpu*"], stdout=sys.stderr, check=True)
+        subprocess.run([*install, *packages], stdout=sys.stderr, check=True)
 
 
 @cache

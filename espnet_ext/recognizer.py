@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import numpy as np
 import torch
 
 from espnet_ext.config import build, require
-from espnet_ext.data.audio import NO_SAMPLES, audio_blocks, finite, mix_down, resample
+from espnet_ext.data.audio import audio_blocks, finite, mix_down, resample
 from espnet_ext.data.drafts.pauses import Pauses
 from espnet_ext.data.segmenter import Stretch, stretches_of_speech
 from espnet_ext.data.time_marks import Span
@@ -21,7 +22,8 @@ from espnet_ext.model_folder import read_manifest
 from espnet_ext.scoring.confidence import Calibration, CuedWord
 
 if TYPE_CHECKING:
-    from espnet_ext.lfmmi.align import Alignment
+    from espnet_ext.alignment.aligner import Aligner
+    from espnet_ext.alignment.results import Alignment, Reading
 
 Audio = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | np.ndarray | torch.Tensor
@@ -62,6 +64,7 @@ class Recognizer:
         detect_speech: bool = True,
     ) -> None:
         self._folder = folder = Path(model_dir)
+        self._lexicon = Path(lexicon) if lexicon else None
         manifest = read_manifest(folder)
         self._detect_speech = detect_speech and manifest.get("detect_speech", True)
         fitted = manifest.get("calibration")
@@ -73,8 +76,7 @@ class Recognizer:
         if manifest["method"] == "lfmmi":
             from espnet_ext.lfmmi.transcriber import LfmmiTranscriber
 
-            extra = Path(lexicon) if lexicon else None
-            self._transcriber = LfmmiTranscriber(folder, manifest, engine, extra, device)
+            self._transcriber = LfmmiTranscriber(folder, manifest, engine, device)
         elif manifest["method"] == "whisper":
             from espnet_ext.whisper_baseline import WhisperTranscriber
 
@@ -88,12 +90,6 @@ class Recognizer:
     @property
     def sample_rate(self) -> int:
         return self._transcriber.sample_rate
-
-    def require_alignment(self) -> None:
-        require(
-            hasattr(self._transcriber, "align"),
-            f"{self._folder} is an attention model, and only LF-MMI models align",
-        )
 
     def __call__(
         self, audio: Audio, sample_rate: int | None = None, times: bool = False
@@ -153,12 +149,21 @@ class Recognizer:
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Alignment:
         """The times and confidences of the words of `text`, and of their phones.
 
-        The text is cleaned as the model's training transcripts were.
+        The text is cleaned as the model's training transcripts were. What is not spoken gets no
+        times, and the result lists it.
         """
-        self.require_alignment()
-        samples = np.concatenate([NO_SAMPLES, *self._blocks(audio, sample_rate)])
-        is_long_enough = len(samples) >= _MIN_SECONDS * self.sample_rate
-        return self._transcriber.align(samples if is_long_enough else NO_SAMPLES, text)
+        return self.aligner.align(self._blocks(audio, sample_rate), text)
+
+    def check(self, audio: Audio, text: str, sample_rate: int | None = None) -> Reading:
+        """How `text` was read: each word's status, and the words correct per minute."""
+        return self.aligner.check(self._blocks(audio, sample_rate), text)
+
+    @cached_property
+    def aligner(self) -> Aligner:
+        """Its `align` and `check` take a recording in blocks, as `each` does."""
+        from espnet_ext.alignment.model_aligner import aligner_of
+
+        return aligner_of(self._folder, self._transcriber, self._lexicon, self._detect_speech)
 
     def _blocks(self, audio: Audio, sample_rate: int | None) -> Iterator[np.ndarray]:
         if hasattr(audio, "read"):

@@ -60,6 +60,12 @@ def _words_of_piece(network: AsrNetwork, frames: Tensor, hypothesis: Hypothesis)
 
 
 @torch.no_grad()
+def ctc_log_probs(model: ESPnetASRModel, frames: Tensor) -> np.ndarray:
+    """(T, D) -> (T', units)."""
+    memory = encode(model, *padded([frames], next(model.parameters()).device))[0]
+    return model.ctc.log_softmax(memory)[0].float().cpu().numpy()
+
+
 def _places_and_misfits(
     model: ESPnetASRModel, frames: Tensor, units: list[int]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -68,8 +74,7 @@ def _places_and_misfits(
     And (L,): the probability that CTC gives to other letters, from each start to the next.
     """
     if model.ctc and units:
-        memory = encode(model, *padded([frames], next(model.parameters()).device))[0]
-        log_probs = model.ctc.log_softmax(memory)[0].float().cpu().numpy()
+        log_probs = ctc_log_probs(model, frames)
         if (places := align_ctc(log_probs, units)) is not None:
             heard = len(log_probs) - getattr(model.encoder, "added_frames", 0)
             return np.minimum(places / heard, 1), _misfits(np.exp(log_probs), units, places)

@@ -10,11 +10,11 @@ from espnet_ext.cli.options import PATH, allow_commands_option, tiers_option
 from espnet_ext.data.checks import checked
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.leaks import overlaps
-from espnet_ext.data.long_recordings import with_long_unlabelled_cut
+from espnet_ext.data.long_recordings import long_transcribed, with_long_unlabelled_cut
 from espnet_ext.data.sources import read_source, set_aside_untranscribed
 from espnet_ext.data.splits import speaker_of
 from espnet_ext.data.utterance import Fault, Source
-from espnet_ext.errors import InputError
+from espnet_ext.errors import InputError, examples
 
 
 @click.command()
@@ -35,7 +35,7 @@ def command(source: Path, as_json: bool, tiers: str, allow_commands: bool) -> No
             found = Source([], [Fault("train", str(error), True)])
         set_aside_untranscribed(found)
         found = with_long_unlabelled_cut(found)
-        found, seconds = checked(found, threads=len(os.sched_getaffinity(0)))
+        found, seconds = _checked(found)
         notes = [*map(printable, found.notes), *overlaps(found.parts())]
     if count := sum(any(map(str.isdigit, each.text or "")) for each in found.utterances):
         notes.append(f"{count} transcripts have digits; a model learns better from spelt numbers")
@@ -62,3 +62,11 @@ def command(source: Path, as_json: bool, tiers: str, allow_commands: bool) -> No
             click.echo(line)
         click.echo(f"{len(found.utterances)} usable utterances, {len(faults)} faults")
     raise SystemExit(bool(faults))
+
+
+def _checked(source: Source) -> tuple[Source, dict[str, float]]:
+    if long := [each.id for each in long_transcribed(source)]:
+        source.notes.append(
+            f"a recipe will align the transcripts of {examples(long)}, and cut them into utterances"
+        )
+    return checked(source, threads=len(os.sched_getaffinity(0)), will_be_cut=set(long))

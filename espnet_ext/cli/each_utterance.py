@@ -2,13 +2,14 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
 import numpy as np
 
+from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.data.audio import finite, require_whole
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.sources import read_source
@@ -48,6 +49,24 @@ class Inputs:
                 yield block
             _warn_if_cut_off(utterance)
             self.seconds[utterance.id] = count / rate
+
+
+def write_or_print(
+    inputs: Inputs,
+    results: Iterable[tuple[str, Iterable[str]]],
+    folder: Path | None,
+    form: str,
+    overwrite: bool,
+) -> None:
+    """Each utterance's lines, by its id. Existing files are refused before any result is taken."""
+    ids = [each.id for each in inputs.utterances]
+    files = OutputFiles(folder, f".{form}", ids, overwrite) if folder else None
+    for key, lines in results:
+        if files:
+            with inputs.going_on_after(key):
+                files.write(key, lines)
+        else:
+            click.echo("".join(f"{line}\n" for line in lines), nl=False)
 
 
 def _warn_if_cut_off(utterance: Utterance) -> None:

@@ -18,6 +18,9 @@ allow_commands_option = click.option(
     is_flag=True,
     help="Let a wav.scp run any shell command, not only audio decoders.",
 )
+keep_all_audio_option = click.option(
+    "--keep-all-audio", is_flag=True, help="Skip the speech detector, as for song."
+)
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing output files.")
 tiers_option = click.option(
     "--tiers",

@@ -7,16 +7,16 @@ import click
 
 import espnet_ext
 from espnet_ext.cli.draft_files import SUBTITLES, SUFFIXES, DraftFiles, Drafts
-from espnet_ext.cli.each_utterance import Inputs, reading
+from espnet_ext.cli.each_utterance import Inputs, reading, write_or_print
 from espnet_ext.cli.options import (
     PATH,
     allow_commands_option,
     device_option,
     engine_option,
+    keep_all_audio_option,
     overwrite_option,
     tiers_option,
 )
-from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.config import require
 from espnet_ext.data.drafts.draft import Segment
 from espnet_ext.data.time_marks import Span, ctm_lines
@@ -38,7 +38,7 @@ class _Result(NamedTuple):
 @click.argument("paths", metavar="INPUT...", type=PATH, nargs=-1, required=True)
 @click.option("--format", "form", type=_FORMATS, default="text")
 @click.option("--output-dir", type=PATH, metavar="DIR", help="Write DIR/<name>.<format> files.")
-@click.option("--keep-all-audio", is_flag=True, help="Skip the speech detector, as for song.")
+@keep_all_audio_option
 @overwrite_option
 @allow_commands_option
 @tiers_option
@@ -71,7 +71,8 @@ def command(
         # This is lazy, so existing files are refused before the model loads.
         results = _recognized(inputs, load, times=form != "text")
         if form in _UTTERANCE_FORMATS:
-            _write_utterances(inputs, results, form, output_dir, overwrite)
+            lines = ((x.id, _lines(form, x.id, text, words)) for x, _, text, words in results)
+            write_or_print(inputs, lines, output_dir, form, overwrite)
             return
         segments = (Segment.of(x.utterance, x.seconds, x.words) for x in results)
         if form in SUBTITLES and not output_dir:
@@ -96,20 +97,6 @@ def _print_subtitles(inputs: Inputs, segments: Iterable[Segment], form: str) -> 
     for _, draft in drafts.gathered(segments):
         for line in SUBTITLES[form](draft):
             click.echo(line)
-
-
-def _write_utterances(
-    inputs: Inputs, results: Iterable[_Result], form: str, folder: Path | None, overwrite: bool
-) -> None:
-    ids = [each.id for each in inputs.utterances]
-    files = OutputFiles(folder, f".{form}", ids, overwrite) if folder else None
-    for utterance, _, text, words in results:
-        lines = _lines(form, utterance.id, text, words)
-        if files:
-            with inputs.going_on_after(utterance.id):
-                files.write(utterance.id, lines)
-        elif lines:
-            click.echo("\n".join(lines))
 
 
 def _lines(form: str, key: str, text: str, spans: list[Span]) -> list[str]:

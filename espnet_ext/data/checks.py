@@ -1,13 +1,13 @@
 """Finding the utterances that cannot be used."""
 
 from collections import defaultdict
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from espnet_ext.config import require
-from espnet_ext.data.audio import OVERSHOOT_SECONDS, require_finite, require_whole, require_within
+from espnet_ext.data.audio import OVERSHOOT_SECONDS, finite, require_whole, require_within
 from espnet_ext.data.sound_files import open_audio
 from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Fault, Source, Utterance, is_test
 from espnet_ext.errors import InputError
@@ -18,12 +18,19 @@ _AT_ONCE = 256
 
 
 def checked(
-    source: Source, max_seconds: float | None = MAX_TRAINING_SECONDS, threads: int = 1
+    source: Source,
+    max_seconds: float | None = MAX_TRAINING_SECONDS,
+    threads: int = 1,
+    will_be_cut: Container[str] = (),
 ) -> tuple[Source, dict[str, float]]:
     """Decode all the audio. Return the source with its faults, and each part's usable seconds."""
     result = replace(source, utterances=[], faults=list(source.faults))
     seconds: dict[str, float] = defaultdict(float)
-    utterances, measure = source.utterances, partial(_seconds_or_fault, max_seconds)
+    utterances = source.utterances
+
+    def measure(each: Utterance) -> float | Fault:
+        return _seconds_or_fault(None if each.id in will_be_cut else max_seconds, each)
+
     with ThreadPoolExecutor(threads) as pool:
         groups = (utterances[n : n + _AT_ONCE] for n in range(0, len(utterances), _AT_ONCE))
         outcomes = (outcome for group in groups for outcome in pool.map(measure, group))
@@ -60,8 +67,6 @@ def _seconds(utterance: Utterance, max_seconds: float | None) -> float:
             MIN_SECONDS <= seconds <= longest,
             f"it lasts {seconds:.2f} s, but training needs {MIN_SECONDS} to {longest:g} s",
         )
-    samples = utterance.read(rate)
-    found = len(samples) / rate
+    found = sum(map(len, finite(utterance.blocks(rate), str(path)))) / rate
     require(found > seconds - OVERSHOOT_SECONDS, f"{path} is cut off after {found:.2f} s")
-    require_finite(samples, str(path))
     return seconds

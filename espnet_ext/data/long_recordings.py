@@ -1,6 +1,7 @@
-"""Long untranscribed recordings as utterances that can be trained on."""
+"""Long recordings. Untranscribed ones are cut here, and the others by `alignment.cutting`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Fault, Source, Utterance
@@ -31,13 +32,28 @@ def _is_too_long(utterance: Utterance, max_seconds: float) -> bool:
 
 
 def _stretches(whole: Utterance) -> Iterator[Utterance]:
-    # These imports take a second, which check-data mostly need not wait for.
-    from espnet_ext.data.manifests import segment_cut
-    from espnet_ext.data.segmenter import stretches_of_speech
+    from espnet_ext.data.segmenter import stretches_of_speech  # which check-data seldom needs
 
     for first, samples in stretches_of_speech(whole.blocks(_RATE), _RATE):
-        start = whole.start + first / _RATE
-        end, key = start + len(samples) / _RATE, f"{whole.id}-{round(100 * start):07}"
-        cut = whole.cut and segment_cut(key, whole.cut.recording, start, end, whole.cut.channel)
-        recording = whole.recording or whole.id
-        yield replace(whole, id=key, start=start, end=end, text=None, recording=recording, cut=cut)
+        yield part_of(whole, first / _RATE, (first + len(samples)) / _RATE, None)
+
+
+def part_of(whole: Utterance, start: float, end: float, text: str | None) -> Utterance:
+    """`start` and `end` count from the start of `whole`."""
+    from espnet_ext.data.manifests import segment_cut  # takes a second
+
+    start, end = whole.start + start, whole.start + end
+    key, recording = f"{whole.id}-{round(100 * start):07}", whole.recording or whole.id
+    cut = whole.cut and segment_cut(key, whole.cut.recording, start, end, whole.cut.channel)
+    return replace(whole, id=key, start=start, end=end, text=text, recording=recording, cut=cut)
+
+
+def long_transcribed(source: Source, max_seconds: float = MAX_TRAINING_SECONDS) -> list[Utterance]:
+    """Those that are too long to train on. One that cannot be opened is reported elsewhere."""
+    found = []
+    for each in source.utterances:
+        longest = MAX_TRAINING_SECONDS if each.part == "dev" else max_seconds
+        with suppress(InputError):
+            if each.text and each.part in ("train", "dev") and each.seconds() > longest:
+                found.append(each)
+    return found

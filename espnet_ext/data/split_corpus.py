@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from espnet_ext.config import require
 from espnet_ext.data.checks import checked
 from espnet_ext.data.leaks import LeakLog, count_heard, count_repeated
-from espnet_ext.data.long_recordings import with_long_unlabelled_cut
+from espnet_ext.data.long_recordings import long_transcribed, with_long_unlabelled_cut
 from espnet_ext.data.manifests import read_manifests
 from espnet_ext.data.parts import held_out_sets_in, write_utterances
 from espnet_ext.data.splits import hold_out, without_copies_of
@@ -32,6 +33,7 @@ class Splitting:
     Attributes:
         is_target: it is scored, so it needs a test set.
         uses_unlabelled: keep the speech without transcripts, and add that of `more_unlabelled`.
+        cut_transcribed: cuts the utterances of over `max_seconds`, which are otherwise left out.
     """
 
     is_target: bool = False
@@ -39,6 +41,7 @@ class Splitting:
     cleaning: Cleaning = field(default_factory=Cleaning)
     uses_unlabelled: bool = False
     more_unlabelled: Path | None = None
+    cut_transcribed: Callable[[Source, list[Utterance], Cleaner, float], Source] | None = None
 
 
 def split_corpus(
@@ -90,6 +93,12 @@ def _usable_parts(manifests: Path, wanted: Splitting) -> Parts:
         source.utterances += [replace(each, part="unlabelled") for each in more]
     source = Source([each for each in source.utterances if each.part in used], source.faults)
     source = with_long_unlabelled_cut(source, wanted.max_seconds)
+    if wanted.cut_transcribed and long_transcribed(source, wanted.max_seconds):
+        source = checked(source, None)[0]  # so that cutting meets only audio that can be read
+        if long := long_transcribed(source, wanted.max_seconds):
+            lines = [line for each in source.utterances for line in (each.text or "").splitlines()]
+            cleaner = replace(wanted.cleaning, normalize=True).cleaner_for(lines)
+            source = wanted.cut_transcribed(source, long, cleaner, wanted.max_seconds)
     parts = checked(source, wanted.max_seconds)[0].usable().parts()
     return {name: parts.get(name, []) for name in sorted(used)}
 

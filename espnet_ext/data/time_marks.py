@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 _SHORTEST_MS = 10
@@ -30,6 +31,11 @@ def joined(words: Sequence[Span]) -> Span:
     """One span for consecutive words, as sure as the least sure of them."""
     text = " ".join(word.label for word in words)
     return Span(text, words[0].start, words[-1].end, min(word.confidence for word in words))
+
+
+def word_of(label: str, phones: Sequence[Span]) -> Span:
+    """Its confidence is the mean of its phones'."""
+    return Span(label, phones[0].start, phones[-1].end, fmean(x.confidence for x in phones))
 
 
 def fitted(spans: Sequence[Span], start: float, end: float) -> list[Span]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -92,6 +92,9 @@ class Planner:
         wishes, share = self.wishes, min(self._affordable_share(size), 1)
         passes = max(_to_halves(share * wishes.passes), min(_LEAST_PASSES, wishes.passes))
         more_passes = _to_halves(share * wishes.self_training_passes)
+        if wishes.self_training_passes and not more_passes:
+            note("there is no time for self-training, so the untranscribed speech is not used")
+            return self._without_self_training.with_model(name, size, needs_lora)
         seconds = self._seconds(size, passes, more_passes)
         target = self.corpora[0]
         is_closed = unseen_share(target / "train/text", target / "dev/text") < _CLOSED_VOCABULARY
@@ -136,6 +139,10 @@ class Planner:
             labelling = costs.decoding(self._labelled(more_passes).seconds)
             seconds["self_trained"] = fixed + labelling + training
         return seconds
+
+    @property
+    def _without_self_training(self) -> Planner:
+        return replace(self, wishes=replace(self.wishes, self_training_passes=0))
 
     @property
     def _transcribed(self) -> Speech:

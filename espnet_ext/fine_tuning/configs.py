@@ -19,7 +19,7 @@ from espnet_ext.scoring.error_rates import Score, error_rate
 from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.whisper_baseline import Whisper, as_transcript
 
-_CASES = ("wav2vec2", "lora", "new_language")
+_CASES = ("wav2vec2", "lora", "known_language", "new_language")
 _PROBED_UTTERANCES = 12
 _NEW_LANGUAGE_CER = 35  # in percent; children's accented English has about 20
 
@@ -57,8 +57,7 @@ def for_language(
     is_new = cer > _NEW_LANGUAGE_CER
     how = "as for a new language" if is_new else "gently, to keep what it knows"
     note(f"asked for '{language}', Whisper has a CER of about {cer:.0f}%, so it is trained {how}")
-    if is_new:
-        settings = based_on(settings, _case(cases, "new_language"))
+    settings = based_on(settings, _case(cases, "new_language" if is_new else "known_language"))
     return settings | {"decoder_conf": {"language": language, **settings.get("decoder_conf", {})}}
 
 

@@ -9,11 +9,11 @@ from espnet_ext.config import require
 from espnet_ext.data.parts import original_id
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.features.registry import read_features
-from espnet_ext.lfmmi.align import Aligner
 from espnet_ext.lfmmi.decode import CorpusScorer
 from espnet_ext.lfmmi.frame_rate import frame_seconds
 from espnet_ext.lfmmi.rescoring import ChainDecoder
 from espnet_ext.lfmmi.search import SearchOptions
+from espnet_ext.lfmmi.word_times import WordTimer
 from espnet_ext.progress import note
 
 
@@ -34,9 +34,9 @@ def write_pseudo_labels(
         copies[original_id(key)].append(key)
     keys = [own[0] for own in copies.values()]
     seconds = frame_seconds(read_features(scorer.dump))
-    aligner, texts, confidences = Aligner.of(graph, seconds), {}, {}
+    timer, texts, confidences = WordTimer(graph, seconds), {}, {}
     for key, found in zip(keys, scorer.decode("unlabelled", keys, search, options), strict=True):
-        if spans := aligner.times_of_decoded(*found).words:
+        if spans := [word.span for word in timer(*found)]:
             texts[key] = " ".join(span.label for span in spans)
             confidences[key] = fmean(span.confidence for span in spans)
     require(bool(texts), "the network recognises no word in the unlabelled speech")

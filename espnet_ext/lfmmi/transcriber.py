@@ -10,26 +10,25 @@ import numpy as np
 from espnet_ext.config import build
 from espnet_ext.features.ivector import IVECTOR_FILE, IvectorExtractor
 from espnet_ext.features.registry import read_features
-from espnet_ext.lfmmi.align import Aligner, Alignment
 from espnet_ext.lfmmi.frame_rate import frame_seconds
 from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.lfmmi.rescoring import ChainDecoder
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
 from espnet_ext.lfmmi.word_cues import ChainCues
+from espnet_ext.lfmmi.word_times import WordTimer
 from espnet_ext.scoring.confidence import CuedWord
 
 
 class LfmmiTranscriber:
-    def __init__(
-        self, folder: Path, manifest: dict[str, Any], engine: str, lexicon: Path | None, device: str
-    ) -> None:
-        self._folder, self._corpus, self._extra_lexicon = folder, manifest["corpus"], lexicon
+    def __init__(self, folder: Path, manifest: dict[str, Any], engine: str, device: str) -> None:
+        self._folder, self._corpus = folder, manifest["corpus"]
         self._features = read_features(folder, device)
         self._network = AcousticNetwork.load(folder).to(device)
         has_ivectors = self._network.encoder.ivector_map is not None
         self._ivectors = IvectorExtractor.load(folder / IVECTOR_FILE) if has_ivectors else None
         self._search = build(SearchOptions, manifest["search"], folder)
-        self._graph, self._device = WordDecoder(folder, engine), device
+        self._engine, self._device = engine, device
+        self.frame_seconds = frame_seconds(self._features)
         self.sample_rate = self._features.sample_rate
 
     def words(self, recordings: Sequence[np.ndarray]) -> Iterator[list[str]]:
@@ -39,8 +38,12 @@ class LfmmiTranscriber:
         for frames, scores in self._scored(recordings):
             yield self._cues(scores, self._decoder(frames, scores, self._search), self._search)
 
-    def align(self, samples: np.ndarray, text: str) -> Alignment:
-        return self._aligner(next(self._scored([samples]))[1], text)
+    def scores(self, samples: np.ndarray) -> np.ndarray:
+        return next(self._scored([samples]))[1]
+
+    @cached_property
+    def _graph(self) -> WordDecoder:
+        return WordDecoder(self._folder, self._engine)
 
     @cached_property
     def _decoder(self) -> ChainDecoder:
@@ -48,12 +51,8 @@ class LfmmiTranscriber:
         return ChainDecoder(self._graph, whisper, self._device)
 
     @cached_property
-    def _aligner(self) -> Aligner:
-        return Aligner.of(self._folder, frame_seconds(self._features), self._extra_lexicon)
-
-    @cached_property
     def _cues(self) -> ChainCues:
-        return ChainCues(self._aligner, self._graph)
+        return ChainCues(WordTimer(self._folder, self.frame_seconds), self._graph)
 
     def _scored(self, recordings: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The features and the scores of each."""

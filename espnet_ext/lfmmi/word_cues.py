@@ -1,14 +1,13 @@
 """The times of decoded words, and what tells the right ones from the wrong ones."""
 
-import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from espnet_ext.lfmmi.align import Aligner
 from espnet_ext.lfmmi.search import SearchOptions, WordDecoder
+from espnet_ext.lfmmi.word_times import WordTimer
 from espnet_ext.scoring.confidence import CuedWord, log_odds, right_words
 
 _RIVALS = 100
@@ -16,8 +15,8 @@ _LM_WEIGHT_FACTORS = 0.5, 2, 3
 
 
 class ChainCues:
-    def __init__(self, aligner: Aligner, decoder: WordDecoder) -> None:
-        self._aligner, self._decoder = aligner, decoder
+    def __init__(self, timer: WordTimer, decoder: WordDecoder) -> None:
+        self._timer, self._decoder = timer, decoder
         self._vocabulary = frozenset(decoder.words)
 
     def __call__(
@@ -25,12 +24,10 @@ class ChainCues:
     ) -> list[CuedWord]:
         if not words:
             return []
-        spans, phones = self._aligner.times_of_decoded(scores, words)
-        starts, cued = [phone.start for phone in phones], []
+        timed, cued = self._timer(scores, words), []
         posteriors = self._posteriors(scores, words, options)
         stabilities = self._stabilities(scores, words, options)
-        for span, posterior, stability in zip(spans, posteriors, stabilities, strict=True):
-            own = phones[slice(*(bisect.bisect_left(starts, x) for x in (span.start, span.end)))]
+        for (span, own), posterior, stability in zip(timed, posteriors, stabilities, strict=True):
             cues = {
                 "weakest_phone": log_odds(min((phone.confidence for phone in own), default=0)),
                 "posterior": log_odds(posterior),

@@ -199,9 +199,13 @@ class AutoRecipe(UnlabelledRecipe, AttentionRecipe):
         runs = [
             (name, decode / SEARCH_FILE, model) for name, *_, decode, model in self._scored_runs
         ]
-        best = self.work.best_model
+        best, boundaries = self.work.best_model, self.add_boundary_model(self.target)
         work = auto.best_model.planned(
-            best, corpus=self.target, run=runs, candidates=self.work.candidates
+            best,
+            corpus=self.target,
+            run=runs,
+            candidates=self.work.candidates,
+            for_aligning=[self.work.split(self.target) / "cleaner.json", boundaries],
         )
         self.add_local("best_model", work)
         self.add_results(best_model=best)

@@ -202,6 +202,7 @@ class CorpusRecipe(Recipe, ABC):
             keep_unlabelled=speech.has_unlabelled,
             more_unlabelled=speech.more_unlabelled,
             prepared=self.work.data(corpus),
+            cut_long=not self.provider(corpus),
             leaks=self.leak_log(name),
         )
         self.add(name, work, audio_lists=self.audio_lists(corpus))

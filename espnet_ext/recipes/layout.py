@@ -42,6 +42,7 @@ class WorkFolder:
     lang = _named("lang/{}")
     word_lm = _named("lm/{}.arpa")
     graph = _named("graph/{}")
+    boundaries = _named("boundaries/{}/{}/boundaries.safetensors")  # a corpus, and its units
     tokens = _named("tokens/{}")  # a set of tokens
     parallel_text = _named("parallel_text/{}")
 

@@ -49,6 +49,9 @@ class ScoredRecipe(FeatureRecipe):
         """Its code, if the recipe knows it."""
         return ""
 
+    def lexicon_of(self, corpus: str) -> Path | None:
+        return None
+
     def stage_set_up(self) -> None:
         if self.whisper and self.whisper != self.pretrained:
             self.add_model_download(self.whisper, WHISPER)
@@ -84,12 +87,24 @@ class ScoredRecipe(FeatureRecipe):
             self.add_inference(f"{WHISPER}.{corpus}", work, audio_lists=self.audio_lists(corpus))
             self._scored_runs.append((WHISPER, corpus, "", data, decode, model))
 
+    def add_boundary_model(self, corpus: str) -> Path:
+        """All systems of a corpus share it, so only the first call adds a step."""
+        lexicon = self.lexicon_of(corpus)
+        units = "phones" if lexicon else "letters"
+        name, output = f"boundaries.{corpus}.{units}", self.work.boundaries(corpus, units)
+        if all(step.name != name for step in self._plan.steps):
+            folders = self.work.data(corpus), self.work.dump(corpus), self.work.split(corpus)
+            work = results.boundaries.planned(*folders, output, lexicon=lexicon)
+            self.add(name, work, audio_lists=self.audio_lists(corpus))
+        return output
+
     def add_export(
         self, step: str, run: SeedFolder, method: str, system: str, corpus: str, parts: list[Path]
     ) -> None:
         """Write a system's model folder from `parts`, and give the system a row in the results."""
         decode, model = run.decode(f"{system}/{corpus}"), run.model(f"{system}/{corpus}")
-        search, parts = decode / "search.json", [*parts, *self.encoder_files]
+        boundaries = self.add_boundary_model(corpus)
+        search, parts = decode / "search.json", [*parts, *self.encoder_files, boundaries]
         self.add_local(
             step + run.suffix,
             results.export.planned(

@@ -67,11 +67,17 @@ def choose_candidates(
 
 @step
 def best_model(
-    output: Output, *, corpus: str, run: Sequence[tuple[str, Input, Input]], candidates: Input
+    output: Output,
+    *,
+    corpus: str,
+    run: Sequence[tuple[str, Input, Input]],
+    candidates: Input,
+    for_aligning: Sequence[Input] = (),
 ) -> None:
     """Copy the model that does best on dev. A run is a system, its search.json and its model.
 
     --candidates is not read. As an input, it stops a run whose choice of candidates is stale.
+    Untrained Whisper gets the files --for-aligning, which the other models have already.
     """
     from espnet_ext.model_folder import copy_model, export_model
     from espnet_ext.scoring.results_file import WHISPER, best_on_dev, dev_rate
@@ -87,7 +93,7 @@ def best_model(
     ]
     best = min(_seeds_of(best_on_dev(means)["system"], rows), key=dev_rate)
     if best["system"] == WHISPER:
-        export_model(WHISPER, corpus, best["search"], [best["model"]], output)
+        export_model(WHISPER, corpus, best["search"], [best["model"], *for_aligning], output)
     else:
         copy_model(best["model"], output)
 

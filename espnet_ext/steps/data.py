@@ -3,10 +3,10 @@
 import importlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from espnet_ext.config import laid_over, load, read_yaml, write_yaml
-from espnet_ext.data.utterance import MAX_TRAINING_SECONDS
+from espnet_ext.data.utterance import MAX_TRAINING_SECONDS, Source
 from espnet_ext.files import read_json
 from espnet_ext.progress import note
 from espnet_ext.runner.step_function import Config, Input, Output, step, version
@@ -66,12 +66,14 @@ def split(
     keep_unlabelled: bool = False,
     more_unlabelled: Input | None = None,
     prepared: Path | None = None,
+    cut_long: bool = False,
     leaks: Output | None = None,
 ) -> None:
     """Check, clean and split a corpus.
 
     OUTPUT.parts remembers the part of each utterance from one run to the next. In a work folder of
-    release 0.3.0, it starts from the parts in --prepared.
+    release 0.3.0, it starts from the parts in --prepared. With --cut-long, a recording of over
+    --max-seconds is cut into utterances by aligning its transcript.
     """
     from espnet_ext.data.leaks import leak_log
     from espnet_ext.data.split_corpus import Splitting, remember_parts_of, split_corpus
@@ -82,9 +84,16 @@ def split(
         remember_parts_of(prepared, memory)
     cleaning = Cleaning(normalize, letters, not_letters)
     longest = max_seconds or MAX_TRAINING_SECONDS
-    wanted = Splitting(is_target, longest, cleaning, keep_unlabelled, more_unlabelled)
+    cut = _cut_by_aligning if cut_long else None
+    wanted = Splitting(is_target, longest, cleaning, keep_unlabelled, more_unlabelled, cut)
     with leak_log(leaks) as log:
         split_corpus(manifests, output, wanted, memory, log, output.name)
+
+
+def _cut_by_aligning(*arguments: Any) -> Source:
+    from espnet_ext.alignment.cutting import with_long_transcribed_cut  # takes seconds
+
+    return with_long_transcribed_cut(*arguments)
 
 
 @version(2)

@@ -86,19 +86,19 @@ def decode(
 ) -> None:
     """Tune the search on the dev set, and decode the test sets."""
     from espnet_ext.features.registry import read_features
-    from espnet_ext.lfmmi.align import Aligner
     from espnet_ext.lfmmi.decode import CorpusScorer, DecodeConfig, decode_corpus
     from espnet_ext.lfmmi.frame_rate import frame_seconds
     from espnet_ext.lfmmi.network import AcousticNetwork
     from espnet_ext.lfmmi.rescoring import ChainDecoder
     from espnet_ext.lfmmi.search import WordDecoder
     from espnet_ext.lfmmi.word_cues import ChainCues
+    from espnet_ext.lfmmi.word_times import WordTimer
     from espnet_ext.scoring.tuning import metric_for
 
     scorer = CorpusScorer(AcousticNetwork.load(network).to(device), corpus, dump, ivectors)
     decoder = ChainDecoder(WordDecoder(graph, engine), rescorer, device)
     tuned_on = metric_for(split, metric, language)
-    cues = ChainCues(Aligner.of(graph, frame_seconds(read_features(dump))), decoder.decoder)
+    cues = ChainCues(WordTimer(graph, frame_seconds(read_features(dump))), decoder.decoder)
     decode_corpus(scorer, decoder, cues, data, load(DecodeConfig, config), tuned_on, output)
 
 

@@ -35,6 +35,23 @@ def whisper(
 
 
 @step
+def boundaries(
+    data: Input, features: Input, split: Input, output: Output, *, lexicon: Input | None = None
+) -> None:
+    """Train the small model that gives `align` its exact times. Without a lexicon, on letters."""
+    from espnet_ext.alignment.boundary_training import examples_of, train_boundary_model
+    from espnet_ext.data.manifests import read_manifests
+    from espnet_ext.features.registry import read_features
+    from espnet_ext.text.cleaner import Cleaner
+    from espnet_ext.text.lexicon import Lexicon
+
+    cleaner, rate = Cleaner.read(split), read_features(features).sample_rate
+    words = (Lexicon.read(lexicon) if lexicon else Lexicon()).sounding(cleaner.letters)
+    utterances = read_manifests(data / "train/cuts.jsonl.gz").utterances
+    train_boundary_model(examples_of(utterances, rate, words, cleaner), rate).save(output)
+
+
+@step
 def export(
     method: str,
     corpus: str,

@@ -24,8 +24,10 @@ from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.fine_tuning import (
     add_fine_tuning_arguments,
     any_tokenizer,
+    check_kept_change,
     layout_of,
     size_epochs,
+    with_kept_change,
 )
 from espnet_ext.tasks.labelled import PARTS, LabelledTask, frames_of, tokenizing
 from espnet_ext.tasks.registry import PER_TOKEN_WEIGHTS, add_transfer_arguments
@@ -138,12 +140,16 @@ class AsrTask(LabelledTask):
 
     @classmethod
     def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
+        if args.kept_change:
+            start = cls.build_model(args).state_dict()
+            weights = with_kept_change(weights, start, args.kept_change)
         network = _network(args)
         network.take_weights(weights)
         network.save(folder)
 
     @classmethod
     def _new_model(cls, args: argparse.Namespace, tokenizer: Tokenizer, features: Features) -> Any:
+        check_kept_change(args)
         specaug = build_specaug(args, features)
         return build_model(
             layout_of(args), tokenizer, features, cls.model_class(args, features), specaug

@@ -2,9 +2,12 @@
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from espnet2.utils.nested_dict_action import NestedDictAction
+from torch import Tensor
 
 from espnet_ext.attention.parts import PRETRAINED
 from espnet_ext.config import require
@@ -27,6 +30,35 @@ def add_fine_tuning_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--batch_seconds", type=float, default=20.0, help="With passes, it sets a batch's size"
     )
+    parser.add_argument(
+        "--kept_change",
+        action=NestedDictAction,
+        default={},
+        help="For the encoder and the decoder, the share of training's change that is saved",
+    )
+
+
+def check_kept_change(args: argparse.Namespace) -> None:
+    for part, share in args.kept_change.items():
+        is_pretrained = part in ("encoder", "decoder") and getattr(args, part) in PRETRAINED
+        require(is_pretrained, f"kept_change: '{part}' is not a pretrained encoder or decoder")
+        is_share = isinstance(share, int | float) and 0 <= share <= 1
+        require(is_share, f"kept_change: {part} must be a number from 0 to 1")
+
+
+def with_kept_change(
+    trained: Mapping[str, Tensor], start: Mapping[str, Tensor], shares: Mapping[str, float]
+) -> dict[str, Tensor]:
+    """Weights on the way from `start` to `trained` keep more of what the model knew.
+
+    That is WiSE-FT (Wortsman et al., 2022). LoRA's change is a product, so only one factor shrinks.
+    """
+    weights = dict(trained)
+    for name in trained.keys() & start.keys():
+        part = name.partition(".")[0]
+        if part in shares and ".lora.0." not in name:
+            weights[name] = start[name].lerp(trained[name], shares[part])
+    return weights
 
 
 def layout_of(args: argparse.Namespace) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import espnet_ext
+from espnet_ext.alignment.results import Alignment, Reading
 from espnet_ext.cli import align, transcribe
 from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.errors import InputError
@@ -24,8 +25,9 @@ def loaded(monkeypatch):
         return SimpleNamespace(
             sample_rate=RATE,
             each=lambda audio, times: (Transcript(["ab"], []) for own in audio if list(own)),
-            require_alignment=lambda: None,
-            align=lambda *_: SimpleNamespace(words=[], phones=[]),
+            aligner=SimpleNamespace(
+                align=lambda blocks, _: Alignment.of(Reading([], len([*blocks])))
+            ),
         )
 
     monkeypatch.setitem(vars(espnet_ext), "Recognizer", load)

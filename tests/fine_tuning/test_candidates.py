@@ -70,6 +70,15 @@ def test_only_as_much_is_labelled_as_self_training_reads(tmp_path):
     assert not chosen.has_untrained
 
 
+def test_the_time_of_self_training_that_does_not_fit_goes_to_fine_tuning(tmp_path, capsys):
+    data, size = corpus(tmp_path, 60), ModelSize(768, 12, 12)
+    alone = planner(data, 40).with_model("small", size)
+    announced = capsys.readouterr().err
+    asked = planner(data, 40, replace(WISHES, self_training_passes=2)).with_model("small", size)
+    said = capsys.readouterr().err
+    assert asked == alone and said.endswith(announced) and "no time for self-training" in said
+
+
 def test_a_language_is_new_only_if_whisper_has_no_code_for_it(capsys):
     assert whisper_may_know("") and whisper_may_know("ru") and not whisper_may_know("mdw")
     assert "not a candidate" in capsys.readouterr().err

@@ -6,23 +6,12 @@ from datetime import date
 
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 
 from espnet_ext.files import write_json
 from tests.scoring.scored_work import ScoredWork, work_with
 
 MARKUP = ['<script>document.title="run"</script>', "<img/src=x/onerror=alert(1)>", "{{7*7}}"]
 PHONE = {"width": 375, "height": 700}
-_FLAGS = (
-    "disable-background-networking disable-component-update disable-sync disable-quic no-first-run"
-)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = [f"--{flag}" for flag in _FLAGS.split()]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 @pytest.fixture

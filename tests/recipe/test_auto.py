@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -16,7 +17,7 @@ from espnet_ext.search.beam import BeamOptions
 from tests import toy_work
 from tests.commands import ROOT, TEMPLATE, espnet_ext, failed, run, succeeded
 from tests.hub import write_encoder, write_whisper_of_bytes
-from tests.speech import write_kaldi_dir
+from tests.speech import RATE, say, write_kaldi_dir
 
 TRAIN = f"""
 based_on: {TEMPLATE}/auto1/conf/train.yaml
@@ -101,6 +102,18 @@ def test_the_model_writes_case_and_punctuation_and_knows_when(home, printed):
         assert times == sorted(times) and times[0] < 0.4 and seconds - 0.6 < times[-1] <= seconds
 
 
+def assert_aligns(model):
+    words = ["bak", "dio", "ki", "oda"]
+    samples, times = say(words, np.random.default_rng(2))
+    found = Recognizer(model).align(samples, "Bak, dio ki oda.", RATE).words
+    assert [word.label for word in found] == words
+    np.testing.assert_allclose([word[1:3] for word in found], times, atol=0.06)
+
+
+def test_the_fine_tuned_model_aligns(home, printed):
+    assert_aligns(home / "work/exp/fine_tuned/mine/model")
+
+
 def test_untrained_whisper_becomes_a_model_where_it_wins(home, printed, tmp_path):
     runs = []
     for system, model, rate in (("whisper", "downloads", 5), ("mono", "exp/mono/mine/model", 6)):
@@ -108,6 +121,8 @@ def test_untrained_whisper_becomes_a_model_where_it_wins(home, printed, tmp_path
         write_json(tmp_path / system, own | {"dev_wer": rate})
         folder = home / "whisper" if system == "whisper" else home / "work" / model
         runs += ["--run", system, tmp_path / system, folder]
+    for file in ("splits/mine/cleaner.json", "boundaries/mine/letters/boundaries.safetensors"):
+        runs += ["--for-aligning", home / "work" / file]
     toy_work.step("best-model", tmp_path / "best", "--corpus=mine", f"--candidates={home}", *runs)
     recognizer, wav = Recognizer(tmp_path / "best"), home / "toy/test/wav/u2-000.wav"
     prose = read_table(home / "work/exp/whisper/mine/decode/test/prose")["u2-000"]
@@ -118,6 +133,22 @@ def test_untrained_whisper_becomes_a_model_where_it_wins(home, printed, tmp_path
     assert times[-1] <= len(read_audio(wav, 8000)) / 8000
     # It is always wrong, and its calibration knows that.
     assert max(span.confidence for span in timed.spans) < 0.5
+    assert_aligns(tmp_path / "best")
+
+
+def test_only_the_kept_share_of_a_change_is_saved(home, printed, tmp_path):
+    weights = []
+    for name, kept in (("whole", "{}"), ("part", "{decoder: 0.25}")):
+        words = "--train-args=--passes 0.3 --max_epoch 1 --kept_change " + repr(kept)
+        own = [f"--pretrained={home / 'whisper'}", "--language=xx", words, "--stop-stage=6"]
+        succeeded(recipe("auto1", home, tmp_path / name, *own))
+        weights.append(torch.load(tmp_path / name / "exp/fine_tuned/mine/network/model.pth"))
+    whole, part = ({key: each.float() for key, each in own.items()} for own in weights)
+    start = transformers.WhisperModel.from_pretrained(home / "whisper").state_dict()
+    key = "decoder.layers.0.fc1.weight"
+    assert (whole[key] - start[key]).abs().max() > 0.005
+    torch.testing.assert_close(part[key], 0.75 * start[key] + 0.25 * whole[key], atol=1e-3, rtol=0)
+    assert all(part[key].equal(whole[key]) for key in whole if not key.startswith("decoder"))
 
 
 def test_a_model_folder_cannot_name_another_model(home, printed, tmp_path):

@@ -12,6 +12,7 @@ import soundfile
 import soxr
 import torch
 from praatio import textgrid
+from pympi import Eaf
 
 from espnet_ext import Recognizer
 from espnet_ext.data.tables import read_table
@@ -201,7 +202,7 @@ def test_alignment_finds_the_times_and_doubts_a_misread_word(model):
     samples, times = say(words, np.random.default_rng(2))
     alignment = recognizer.align(samples, " ".join(words))
     assert [phone.label for phone in alignment.phones] == list("BAKDIOKIODA")
-    np.testing.assert_allclose([word[1:3] for word in alignment.words], times, atol=0.13)
+    np.testing.assert_allclose([word[1:3] for word in alignment.words], times, atol=0.05)
     confidences = [word.confidence for word in recognizer.align(samples, "bak kad ki oda").words]
     assert min(word.confidence for word in alignment.words) > 0.5
     assert confidences[1] < 0.75 * alignment.words[1].confidence
@@ -218,6 +219,34 @@ def test_align_writes_ctm_and_textgrids_that_praat_tools_read(model, tmp_path):
     assert [entry.label for entry in grid.getTier("words").entries] == ["bak", 'do"']
     # Without the lexicon's entry, the quotation mark is punctuation.
     assert succeeded(espnet_ext("align", model, tmp_path / "in")).split()[4::6] == ["bak", "do"]
+
+
+def test_align_warns_of_a_text_that_does_not_fit_and_writes_elan(model, tmp_path):
+    write_audio(tmp_path / "take.wav", ["bak", "do"])
+    (tmp_path / "take.txt").write_text("bak do ki ibo")
+    result = espnet_ext(
+        "align", model, tmp_path / "take.wav", "--format=eaf", "--output-dir", tmp_path
+    )
+    assert (
+        "take: the text does not fit the audio: 2 words are not spoken ('ki ibo')" in result.stderr
+    )
+    eaf = Eaf(str(tmp_path / "take.eaf"))
+    assert [entry[2] for entry in eaf.get_annotation_data_for_tier("phones")] == list("BAKDO")
+
+
+def test_align_checks_readings_of_one_passage(model, tmp_path):
+    write_audio(tmp_path / "in/ann.wav", ["bak", "bak", "ibo", "ki", "oda"])
+    (tmp_path / "passage").write_text("Bak dio kad, ki oda. Do ab.")
+    command = ["align", model, tmp_path / "in", "--check", "--text", tmp_path / "passage"]
+    found = json.loads(succeeded(espnet_ext(*command, "--format=json")))
+    statuses = [word["status"] for word in found["words"]]
+    assert found["id"] == "ann" and statuses[:2] == ["correct", "repeated"]
+    assert sorted(statuses[2:4]) == ["misread", "skipped"]
+    assert statuses[4:] == ["correct"] * 2 + ["not_reached"] * 2
+    assert found["words_correct_per_minute"] == pytest.approx(180 / found["seconds"], rel=0.01)
+    succeeded(espnet_ext(*command, "--format=html", "--output-dir", tmp_path))
+    assert "2 not reached" in (tmp_path / "ann.html").read_text()
+    assert "does not go with --check" in failed(espnet_ext(*command, "--format=ctm"))
 
 
 def test_a_folder_that_is_no_model(tmp_path):

@@ -279,7 +279,14 @@ def test_stock_espnet_and_transcribe_read_the_moved_model_as_the_recipe_did(expe
     )
     printed = succeeded(command("transcribe", model, *files))
     assert printed == "".join(f"{key} {text}\n" for key, text in decoded.items())
-    assert "only LF-MMI models align" in failed(command("align", model, files[0]))
+
+
+def test_an_attention_model_aligns(experiment):
+    words = ["bak", "dio", "ki", "oda"]
+    samples, times = say(words, np.random.default_rng(2))
+    found = espnet_ext.Recognizer(experiment.model).align(samples, " ".join([*words, "do"]), RATE)
+    assert found.unspoken == [["do"]]
+    np.testing.assert_allclose([word[1:3] for word in found.words], times, atol=0.05)
 
 
 def test_short_long_and_padded_audio(experiment):

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from espnet_ext.data.drafts.draft import Draft
-from espnet_ext.data.drafts.tracks import TRANSCRIPT_TIERS, Track, tracks_of
+from espnet_ext.data.drafts.tracks import Track, tracks_of
 from espnet_ext.data.file_names import printable
 from espnet_ext.data.time_marks import milliseconds
 
 if TYPE_CHECKING:
     from pympi import Eaf
+
+_PARENTS = {"utterances": None, "words": "utterances", "doubtful": "words", "phones": "words"}
 
 
 def write_eaf(path: Path, draft: Draft, media: Path) -> None:
@@ -37,6 +39,7 @@ def _empty_document() -> Eaf:
     eaf.remove_linguistic_type("default-lt")
     eaf.add_linguistic_type("utterances")
     eaf.add_linguistic_type("words", "Included_In")  # a subdivision would allow no gaps
+    eaf.add_linguistic_type("phones", "Included_In")
     eaf.add_linguistic_type("doubtful", "Included_In")  # pympi cannot read an association here
     return eaf
 
@@ -62,11 +65,11 @@ def _as_xml_text(url: str) -> str:
 
 
 def _add_tiers(eaf: Eaf, track: Track) -> None:
-    """Each tier depends on the one before it."""
-    tiers, parent = track.tiers(), None
-    for kind in TRANSCRIPT_TIERS:
-        name = track.tier_name(kind)
+    tiers = track.tiers()
+    for kind, parent_kind in _PARENTS.items():
+        if kind == "phones" and not track.phones:
+            continue
+        name, parent = track.tier_name(kind), parent_kind and track.tier_name(parent_kind)
         eaf.add_tier(name, kind, parent=parent, part=track.speaker)
         for label, start, end, _ in tiers[kind]:
             eaf.add_annotation(name, milliseconds(start), milliseconds(end), label)
-        parent = name

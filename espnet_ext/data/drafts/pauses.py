@@ -3,13 +3,12 @@
 An aligner must place every letter, so one stray letter can stretch a word across a pause.
 """
 
-import bisect
 from collections.abc import Sequence
 
 import numpy as np
 
 from espnet_ext.data.drafts.letters import divided_word, is_unspaced_run
-from espnet_ext.data.time_marks import Span, fitted
+from espnet_ext.data.time_marks import Span
 
 _FRAME_SECONDS = 0.02
 _PAUSE_FRAMES = 35
@@ -31,17 +30,6 @@ class Pauses:
 
     def trim_words(self, words: Sequence[Span]) -> list[Span]:
         return [piece for word in words for piece in self._trimmed(word)]
-
-    def trim_phones(self, phones: Sequence[Span], words: Sequence[Span]) -> list[Span]:
-        """Keep the phones inside what `trim_words` leaves of their words."""
-        starts, result = [phone.start for phone in phones], []
-        for word in words:
-            own = phones[
-                bisect.bisect_left(starts, word.start) : bisect.bisect_left(starts, word.end)
-            ]
-            pieces = self._trimmed(word)
-            result += fitted(own, pieces[0].start, pieces[-1].end)
-        return result
 
     def _trimmed(self, word: Span) -> list[Span]:
         first, end = (round(time / self._frame_seconds) for time in (word.start, word.end))

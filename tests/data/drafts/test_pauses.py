@@ -38,12 +38,3 @@ def test_a_sentence_without_spaces_is_divided_at_the_pause():
     words = pauses_around((0, 1), (3, 5)).trim_words([Span("一二三四五六七八九", 0, 5, 1)])
     assert [word.label for word in words] == ["一二三", "四五六七八九"]
     np.testing.assert_allclose([word[1:3] for word in words], [(0, 1), (3, 5)], atol=0.07)
-
-
-def test_phones_stay_inside_their_word():
-    pauses = pauses_around((1, 1.4), (3.4, 4))
-    words = [Span("ab", 1, 3.5, 1), Span("o", 3.5, 4, 1)]
-    phones = [Span("A", 1, 3.4, 1), Span("B", 3.4, 3.5, 1), Span("O", 3.5, 4, 1)]
-    a, b, o = pauses.trim_phones(phones, words)
-    assert 1 == a.start < a.end == b.start < b.end == pytest.approx(pauses.trim_words(words)[0].end)
-    assert b.end < 1.5 and o == phones[2]

@@ -1,6 +1,10 @@
 # Each section overrides train.yaml in one case.
 
-# Untrained Whisper gets most letters of the language wrong.
+# Untrained Whisper gets most letters right. Part of the way back to it, the model forgets less.
+known_language:
+  kept_change: {encoder: 0.75, decoder: 0.4}
+
+# It gets most letters of the language wrong.
 new_language:
   encoder_conf: {silence_frames: 4}  # faster, and the long training adapts to it
   tuned_lr_factor: 0.06
