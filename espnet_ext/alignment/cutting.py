@@ -1,7 +1,7 @@
 """Long recordings with one untimed transcript each, as utterances that can be trained on.
 
-No recogniser exists yet. So a boundary model learns from a first guess, finds the transcripts in
-the audio, and learns again from what it has found.
+No recogniser exists yet, so a boundary model finds the transcripts in the audio. Without enough
+short utterances, it learns from a first guess, and then again from what it has found.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.lexicon import Lexicon
 
 _RATE = 16000
-_ROUNDS = 3
+_ROUNDS_FROM_A_GUESS = 3
 _ENOUGH_SHORT_SECONDS = 300  # of utterances that need no cutting. With fewer, guesses are added
 _LEAST_FOUND_SHARE = 0.25  # of a transcript. A smaller one is probably chance
 _NOT_LEARNT = (
@@ -42,15 +42,17 @@ def with_long_transcribed_cut(
     kept = [each for each in source.utterances if each.id not in ids]
     short = [each for each in kept if each.part == "train" and each.text]
     lexicon, faults = Lexicon().sounding(cleaner.letters), list(source.faults)
-    found: list[Utterance] = []
+    found, rounds = list[Utterance](), 1
     if sum(each.seconds() for each in short) < _ENOUGH_SHORT_SECONDS:
         found = _enough(piece for each in long for piece in _guessed(each, cleaner, lexicon))
-    for rounds_left in with_progress(reversed(range(_ROUNDS)), _ROUNDS):
+        rounds = _ROUNDS_FROM_A_GUESS
+    for rounds_left in with_progress(reversed(range(rounds)), rounds):
         model = train_boundary_model(examples_of(short + found, _RATE, lexicon, cleaner), _RATE)
         aligner = Aligner(mixture_scorer(model, _RATE), lexicon, cleaner, model)
         if rounds_left:
             found = _enough(x for each in long for x in _found(each, aligner, max_seconds))
-    if _finds_any_text(long[0], aligner, cleaner, max_seconds):
+    wordiest = max(long, key=lambda each: len(each.text or ""))
+    if _finds_any_text(wordiest, aligner, cleaner, max_seconds):
         faults += (Fault(each.part, f"{each.id}: {_NOT_LEARNT}") for each in long)
         return replace(source, utterances=kept, faults=faults)
     for each in long:

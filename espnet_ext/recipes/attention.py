@@ -22,7 +22,10 @@ class AttentionRecipe(FineTuningRecipe):
 
     target: str = option("", "CORPUS", "the corpus to recognise")
     max_seconds: int = option(
-        30, "N", "leave longer utterances out of training", check=between(1, MAX_TRAINING_SECONDS)
+        30,
+        "N",
+        "longer training utterances are cut, or left out",
+        check=between(1, MAX_TRAINING_SECONDS),
     )
     word_lm: bool = option(False, "true|false", "decode with a word LM of the training text")
     lm_text: Path | None = option(None, "FILE", "more sentences for that LM, one on each line")

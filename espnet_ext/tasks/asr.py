@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from espnet2.utils.nested_dict_action import NestedDictAction
 
+from espnet_ext.attention.letter_ctc import LetterCtc
 from espnet_ext.attention.model import AsrModel
 from espnet_ext.attention.network import LAYOUT_KEYS, AsrNetwork, build_model
 from espnet_ext.attention.parts import DECODERS, ENCODERS
@@ -92,6 +93,9 @@ class AsrTask(LabelledTask):
             _transfer(args)(
                 SourceModel.read(Path(args.transfer_from)), model, vars(args) | described
             )
+        elif isinstance(model.ctc, LetterCtc):
+            updates = (args.num_iters_per_epoch or 0) * args.max_epoch
+            model.ctc.guide(updates, getattr(model.encoder, "added_frames", 0))
         return model
 
     @classmethod
