@@ -95,7 +95,12 @@ def tally(trials: Sequence[Trial], check: Callable[[np.ndarray, str], Reading]) 
     for kind, samples, words, changed in trials:
         own, extra = [], defaultdict(list)  # by the word that it comes before
         for word in check(samples, " ".join(words)).words:
-            (extra[len(own)] if word.status in EXTRA_SPEECH else own).append(word.status)
+            if word.status not in EXTRA_SPEECH:
+                own.append(word.status)
+            elif kind == "repeated" and word.word == words[changed.start]:
+                extra[changed.stop].append(word.status)  # also within a longer repetition
+            else:
+                extra[len(own)].append(word.status)
         others = [status for index, status in enumerate(own) if index not in changed]
         if kind == "repeated":
             beside = extra.pop(changed.start, []) + extra.pop(changed.stop, [])

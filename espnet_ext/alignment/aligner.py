@@ -24,8 +24,26 @@ from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.lexicon import Lexicon
 
 # A transcript is trusted unless the audio is clearly against it. A reader may well stray.
-TRANSCRIPT = Costs(4, misread=12, inserted=12, skipped=16, jump=30, repeated=20, repeated_word=2)
-READING = Costs(2.5, misread=3, inserted=5, skipped=2.5, jump=12, repeated=0.8, repeated_word=0.6)
+TRANSCRIPT = Costs(
+    heard_phone=4.0,
+    pause=1.5,
+    misread=12.0,
+    inserted=12.0,
+    skipped=16.0,
+    jump=30.0,
+    repeated=20.0,
+    repeated_word=2.0,
+)
+READING = Costs(
+    heard_phone=2.5,
+    pause=0.0,
+    misread=3.0,
+    inserted=5.0,
+    skipped=2.5,
+    jump=12.0,
+    repeated=0.0,
+    repeated_word=1.3,
+)
 MOST_MISFIT = 6.5
 _WHOLE_SECONDS = 28  # a file up to this length is heard in one piece
 _SHORTEST_SECONDS = 0.1

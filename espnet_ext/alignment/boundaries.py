@@ -18,7 +18,7 @@ from espnet_ext.text.lexicon import Lexicon, Pronunciation
 _ACOUSTIC_SCALE = 0.15
 # A state pays for each frame that it lies more than the margin outside its word's rough times.
 _MARGIN_SECONDS, _COST_A_SECOND = 0.03, 5.0
-_ADAPTATIONS, _PRIOR_FRAMES = 2, 10
+_ADAPTATIONS, _PRIOR_FRAMES = 2, 5
 _SHORTEST_PAUSE_FRAMES = 6  # a shorter one is the closure of the next word's first consonant
 
 

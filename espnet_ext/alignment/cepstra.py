@@ -18,15 +18,16 @@ _FLOOR, _SPEECH = 1e-4, 10**-2.5
 
 
 def cepstra(samples: np.ndarray, rate: int) -> np.ndarray:
-    """(N,) -> (T, SIZE), with both differences. Frame t is centred on t + 0.5 frames.
+    """(N,) -> (T, SIZE), with both differences.
 
     The speech has a mean of 0 and a variance of 1, however much silence surrounds it.
+    A frame's window is centred on its end. Centred on its middle, boundaries come out 5 ms late.
     """
     hop, width = round(FRAME_SECONDS * rate), round(_WINDOW_SECONDS * rate)
     if len(samples) < width:
         return np.zeros((0, SIZE), np.float32)
     emphasised = np.append(np.float32(0), samples[1:] - _PREEMPHASIS * samples[:-1])
-    frames = sliding_window_view(np.pad(emphasised, (width - hop) // 2), width)[::hop]
+    frames = sliding_window_view(np.pad(emphasised, (width // 2 - hop, width // 2)), width)[::hop]
     fft_size = 1 << (width - 1).bit_length()
     spectra = scipy.fft.rfft(frames * np.hanning(width).astype(np.float32), fft_size)
     bands = np.square(np.abs(spectra)) @ _filters(rate, fft_size)

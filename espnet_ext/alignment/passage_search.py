@@ -18,7 +18,6 @@ from espnet_ext.lfmmi.units import Units
 from espnet_ext.text.lexicon import Pronunciation
 
 REACH = 2000  # the words before and after the best place that the search keeps open
-_PAUSE_COST = 1.5
 _JUMP_COST_A_WORD = 0.002  # so that of two equal sentences, the nearer one is taken
 
 
@@ -227,7 +226,7 @@ def _go_on_between(
 ) -> None:
     """Other speech may have pauses of its own."""
     staying = np.float64(row[PAUSE]), np.float64(max(row[SPEECH], row[PAUSE]))
-    entering = row[PAUSE] - _PAUSE_COST, row[ONSET] - costs.inserted
+    entering = row[PAUSE] - costs.pause, row[ONSET] - costs.inserted
     for kind in range(2):
         scores, links = between.scores[kind], between.links[kind]
         for place in range(first, last + 1):

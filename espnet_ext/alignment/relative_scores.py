@@ -18,6 +18,7 @@ class Costs(NamedTuple):
     """Of straying from the passage, in the units of the model's log-likelihoods."""
 
     heard_phone: float  # for each phone that is not the passage's
+    pause: float  # between two words
     misread: float  # other speech in the place of a word
     inserted: float  # other speech between words
     skipped: float  # for each word
