@@ -32,7 +32,7 @@ def read_words(
     for each in said:
         if each.word is not None and counted[each.word] is each:
             place = max(place, each.word + 1)
-        elif each.word is None:
+        elif each.word is None or each.misfit is None:
             extras[place].append(_timed(ReadWord(as_text(each.heard), "inserted"), each))
         else:
             extras[place].append(_timed(ReadWord(passage[each.word].label, "repeated"), each))

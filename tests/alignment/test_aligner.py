@@ -7,7 +7,7 @@ from espnet_ext.alignment import passage_search
 from espnet_ext.alignment.descriptions import misfit_of, reading_lines
 from espnet_ext.errors import InputError
 from tests.alignment.toy_aligner import spoken, toy_aligner
-from tests.speech import WORDS
+from tests.speech import RATE, WORDS
 
 PASSAGE = "bak dio kad ibo ki oda"
 
@@ -58,6 +58,13 @@ def test_a_reader_who_stops_keeps_the_times_of_what_was_read():
     alignment = toy_aligner().align(blocks, f"{PASSAGE} do ab")
     np.testing.assert_allclose([word[1:3] for word in alignment.words], times, atol=0.04)
     assert misfit_of(alignment) == "5 words are not spoken ('ibo ki oda do ...')"
+
+
+def test_no_word_spans_a_pause():
+    (first,), (second,) = spoken("bak dio")[0], spoken("ki oda")[0]
+    pause = np.random.default_rng(0).normal(0, 0.003, 3 * RATE).astype(np.float32)
+    words = toy_aligner().align([first, pause, second], "bak diok ki oda").words
+    assert len(words) == 4 and max(word.end - word.start for word in words) < 0.8
 
 
 def test_a_wrong_text_is_said_not_to_fit():

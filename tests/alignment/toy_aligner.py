@@ -30,7 +30,7 @@ def chord_scores(samples):
     frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
     waves = np.exp(2j * np.pi * np.array([*CHORDS.values()])[..., None] * np.arange(HOP) / RATE)
     strengths = np.abs(waves @ frames.T).min(1).T / (0.1 * HOP)
-    scores = 6 * np.column_stack([1 - strengths.sum(1), strengths])
+    scores = 15 * np.column_stack([1 - strengths.sum(1), strengths])
     return evenly_spaced(scores.repeat(2, 1).astype(np.float32), HOP / RATE)
 
 

@@ -11,6 +11,7 @@ from praatio import textgrid
 from pympi import Eaf
 
 from espnet_ext import recognizer
+from espnet_ext.alignment.results import Alignment, Reading, ReadWord
 from espnet_ext.cli import align, transcribe
 from espnet_ext.data import segmenter
 from espnet_ext.data.sources import read_source
@@ -28,8 +29,13 @@ def model(monkeypatch, tmp_path):
         sample_rate=RATE,
         words=lambda audio: [["ab"] for _ in audio],
         cued_words=lambda audio: [[CuedWord(WORDS[0], {})] for _ in audio],
-        align=lambda *_: SimpleNamespace(words=WORDS, phones=WORDS),
     )
+
+    def align(blocks, text):
+        seconds = sum(map(len, blocks)) / RATE
+        return Alignment.of(Reading([ReadWord(text, "correct", text, WORDS[0], WORDS)], seconds))
+
+    monkeypatch.setattr(recognizer.Recognizer, "aligner", SimpleNamespace(align=align))
     monkeypatch.setattr(recognizer, "read_manifest", lambda _: {"method": "lfmmi"})
     monkeypatch.setattr("espnet_ext.lfmmi.transcriber.LfmmiTranscriber", lambda *_: model)
     monkeypatch.setattr(segmenter, "speech_probabilities", lambda *_: np.ones(1))
@@ -132,10 +138,7 @@ def test_no_word_spans_a_pause(model):
     soundfile.write("a.wav", np.repeat([0.1, 0, 0, 0], RATE), RATE)
     words = [Span("ab", 0.5, 4, 1)]
     model.cued_words = lambda audio: [[CuedWord(words[0], {})] for _ in audio]
-    model.align = lambda *_: SimpleNamespace(words=words, phones=words)
-    Path("a.txt").write_text("ab")
-    for result in run(transcribe, "a.wav", "--format=ctm"), run(align, "a.wav", "--phones"):
-        assert result.stdout == "a 1 0.50 0.56 ab 1.00\n"
+    assert run(transcribe, "a.wav", "--format=ctm").stdout == "a 1 0.50 0.56 ab 1.00\n"
 
 
 @pytest.mark.parametrize("form", ["eaf", "textgrid"])
