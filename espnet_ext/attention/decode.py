@@ -1,5 +1,6 @@
 """Decoding a corpus's test sets, with the CTC and LM weights chosen on its dev set."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -28,9 +29,11 @@ class AttentionDecodeConfig:
     lm_weights: Sequence[float] = (0.3, 0.6, 0.9)
     tuning_utterances: int = MAX_DEV_UTTERANCES
     max_lm_oov_rate: float = 100
+    least_gain: float = 0.0  # in standard errors, by which a higher CTC weight must win
 
     def __post_init__(self) -> None:
         require(bool(self.candidates()), "ctc_weights cannot be empty")
+        require(self.least_gain >= 0, "least_gain cannot be negative")
         require(self.tuning_utterances > 0, "tuning_utterances must be above 0")
         require(
             min(self.lm_weights, default=-1) >= 0,
@@ -52,6 +55,16 @@ def transcribe_archive(
     keys = features if keys is None else keys
     texts = network.transcribe((view(features[key]) for key in keys), options)
     return dict(zip(keys, with_progress(texts, len(keys)), strict=True))
+
+
+def chosen_search(
+    rates: Mapping[BeamOptions, float], dev_tokens: int, config: AttentionDecodeConfig
+) -> BeamOptions:
+    """The lowest error rate, unless a lower CTC weight is as good but for chance."""
+    best = min(rates, key=lambda options: (rates[options], options.lm_weight))
+    standard_error = math.sqrt(100 * rates[best] / max(dev_tokens, 1))
+    as_good = [x for x in rates if rates[x] < rates[best] + config.least_gain * standard_error]
+    return min(as_good, key=lambda x: (x.ctc_weight, rates[x], x.lm_weight), default=best)
 
 
 def decode_corpus(
@@ -83,7 +96,9 @@ def decode_corpus(
         for weight in lm_weights:
             fused = replace(plain, lm_weight=weight)
             found[fused] = trial(fused)
-    best = min(found, key=lambda options: (found[options][metric], options.lm_weight))
+    best = chosen_search(
+        {each: own[metric] for each, own in found.items()}, few.size(metric), config
+    )
     vocabulary = network.lm.words if network.lm else ()
     texts, words = [], []
     for pieces in network.search((frames[key] for key in dev.keys), best):

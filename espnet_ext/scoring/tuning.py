@@ -35,6 +35,10 @@ class DevSample:
         self.keys = sample_keys(transcripts, most)
         self._references = [transcripts[key] for key in self.keys]
 
+    def size(self, metric: Metric) -> int:
+        """Its words, or its characters."""
+        return sum(len(own if metric == "wer" else " ".join(own)) for own in self._references)
+
     def oov_rate(self, vocabulary: Container[str]) -> float:
         words = [word for reference in self._references for word in reference]
         return 100 * sum(word not in vocabulary for word in words) / max(len(words), 1)
