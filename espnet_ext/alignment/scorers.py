@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 _SOUNDLESS_TOKENS = BLANK, SPACE, "▁"
 _LINGERING_COST = 0.1  # for each blank frame that a CTC letter takes, or it would fill every pause
-_CTC_SCALE = 1.0
-_LETTER_BONUS_SHARE = 0.9
+_LETTER_BONUS_SHARE, _MOST_CERTAINTY = 0.75, 0.999
 _MIXTURE_SCALE = 0.1
 
 
@@ -56,7 +55,8 @@ def ctc_scorer(model: AttentionTranscriber) -> Scorer:
         blank = np.logaddexp.reduce(log_probs[:, soundless], axis=1, keepdims=True)
         firsts = np.hstack([blank, log_probs[:, letters]])
         others = np.hstack([blank, np.logaddexp(firsts[:, 1:], blank - _LINGERING_COST)])
-        firsts, others = _CTC_SCALE * firsts, _CTC_SCALE * others
+        # A letter begins only where the frame before has another, or one would count as several.
+        firsts[1:, 1:] += np.log1p(-np.exp(firsts[:-1, 1:]).clip(max=_MOST_CERTAINTY))
         # The phone loop charges for each letter as an LM would, but CTC has done that already.
         firsts[:, 1:] += _LETTER_BONUS_SHARE * np.log(len(letters))
         return Frames(_interleaved(firsts, others), times)
