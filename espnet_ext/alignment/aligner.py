@@ -17,6 +17,7 @@ from espnet_ext.alignment.relative_scores import Costs, RelativeScores
 from espnet_ext.alignment.results import Alignment, Reading
 from espnet_ext.alignment.scorers import Scorer
 from espnet_ext.alignment.statuses import read_words
+from espnet_ext.config import require
 from espnet_ext.data.segmenter import Stretch, stretches_of_speech
 from espnet_ext.errors import InputError, examples
 from espnet_ext.lfmmi.phone_loop import PhoneLoop
@@ -76,7 +77,15 @@ class Aligner:
         return Alignment.of(self.read(blocks, text, TRANSCRIPT))
 
     def check(self, blocks: Iterable[np.ndarray], text: str) -> Reading:
+        self.require_check()
         return self.read(blocks, text, READING, MOST_MISFIT)
+
+    def require_check(self) -> None:
+        require(
+            self._scorer.hears_slips,
+            "this model has no CTC branch, so it can align but not check a reading; use an LF-MMI "
+            "or a fine-tuned model, such as auto1's exp/fine_tuned/<corpus>/model",
+        )
 
     def read(
         self, blocks: Iterable[np.ndarray], text: str, costs: Costs, most_misfit: float = np.inf

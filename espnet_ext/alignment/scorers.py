@@ -31,12 +31,16 @@ class Frames(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """`spell` gives a word's units, if a tokenizer decides those."""
+    """`spell` gives a word's units, if a tokenizer decides those.
+
+    One that `hears_slips` is accurate enough to say that a word was misread.
+    """
 
     units: Units
     sample_rate: int
     frames: Callable[[np.ndarray], Frames]
     spell: Callable[[str], Pronunciation] | None = None
+    hears_slips: bool = True
 
 
 def evenly_spaced(scores: np.ndarray, frame_seconds: float) -> Frames:
@@ -81,7 +85,7 @@ def mixture_scorer(model: BoundaryModel, rate: int) -> Scorer:
         firsts, others = (np.maximum(middle, edge).sum(1).T for edge in (onset, end))
         return evenly_spaced(_MIXTURE_SCALE * _interleaved(firsts, others), STATES * FRAME_SECONDS)
 
-    return Scorer(_without_context(model.phones), rate, frames)
+    return Scorer(_without_context(model.phones), rate, frames, hears_slips=False)
 
 
 def _without_context(phones: Sequence[str]) -> Units:

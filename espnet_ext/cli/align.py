@@ -100,6 +100,8 @@ def _results(
 ) -> Iterator[tuple[Utterance, Any]]:
     """Each utterance that does not fail, with its Reading or its Alignment."""
     recognizer = load()
+    if check:
+        recognizer.aligner.require_check()
     work = recognizer.aligner.check if check else recognizer.aligner.align
     for each in inputs.utterances:
         with inputs.going_on_after(each.id):

@@ -134,6 +134,8 @@ def test_untrained_whisper_becomes_a_model_where_it_wins(home, printed, tmp_path
     # It is always wrong, and its calibration knows that.
     assert max(span.confidence for span in timed.spans) < 0.5
     assert_aligns(tmp_path / "best")
+    with pytest.raises(InputError, match="can align but not check"):
+        recognizer.check(wav, "bak")
 
 
 def test_only_the_kept_share_of_a_change_is_saved(home, printed, tmp_path):
