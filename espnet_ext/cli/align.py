@@ -77,6 +77,7 @@ def command(
         "--textgrid goes with printed CTM; otherwise give --format textgrid --output-dir DIR",
     )
     text = read_text(passage) if passage else None
+    require(text is None or bool(text.strip()), f"{passage} is empty")
 
     def load() -> espnet_ext.Recognizer:
         return espnet_ext.Recognizer(model, "native", lexicon, device, not keep_all_audio)

@@ -13,7 +13,6 @@ from espnet_ext.data.audio import read_audio
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.errors import InputError
 from espnet_ext.files import read_json, write_json
-from espnet_ext.search.beam import BeamOptions
 from tests import toy_work
 from tests.commands import ROOT, TEMPLATE, espnet_ext, failed, run, succeeded
 from tests.hub import write_encoder, write_whisper_of_bytes
@@ -166,13 +165,15 @@ def test_transformers_loads_the_export(home, printed, tmp_path):
     succeeded(espnet_ext("export", model, hub, "--to", "huggingface"))
     theirs = transformers.WhisperForConditionalGeneration.from_pretrained(hub, dtype=torch.float32)
     ours = AsrNetwork.load(model)
-    assert theirs.model.encoder.layers[0].fc1.weight.equal(ours.model.encoder.layers[0].fc1.weight)
+    weights = ours.model.state_dict()
+    assert all(each.equal(weights[name]) for name, each in theirs.model.state_dict().items())
     processor = transformers.WhisperProcessor.from_pretrained(hub)
     samples = read_audio(home / "toy/test/wav/u2-000.wav", 16000)
     mels = processor(samples, sampling_rate=16000, return_tensors="pt").input_features
-    text = processor.decode(theirs.generate(mels, max_new_tokens=4)[0], skip_special_tokens=True)
-    (own,) = ours.transcribe([ours.features(samples)], BeamOptions(1))
-    assert text.strip() and own.startswith(text.strip()[:2])
+    # Without CTC, this small decoder only guesses, so its text is not compared with ours.
+    found = theirs.generate(mels, max_new_tokens=4, force_unique_generate_call=True)[0].tolist()
+    prompt = ours.model.decoder.prompt.tolist()
+    assert found[: len(prompt)] == prompt and processor.decode(found, skip_special_tokens=True)
     lfmmi = home / "work/exp/mono/mine/model"
     assert "not a fine-tuned" in failed(
         espnet_ext("export", lfmmi, tmp_path / "x", "--to=huggingface")
