@@ -7,13 +7,11 @@ from pathlib import Path
 
 import click
 
-from espnet_ext.data.manifests import read_manifests
 from espnet_ext.data.tables import read_table
-from espnet_ext.features.hub_models import SAMPLE_RATE
 from espnet_ext.scoring.bootstrap import paired_p_value
 from espnet_ext.scoring.error_rates import count_errors, error_rate
 from espnet_ext.text.cleaner import Cleaner
-from espnet_ext.whisper_baseline import Whisper, as_transcript
+from espnet_ext.whisper_baseline import Whisper, decode_part
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -28,12 +26,7 @@ def main(whisper: Path, part: Path, system: Path, language: str, every: int) -> 
     """SYSTEM has decoded PART. WHISPER's digits are read in the way nearest the reference."""
     references, cleaner = read_table(part / "text"), Cleaner.read(system / "network")
     keys = sorted(references)[::every]
-    utterances = {each.id: each for each in read_manifests(part / "cuts.jsonl.gz").utterances}
-    heard = Whisper(whisper, language)([utterances[key].read(SAMPLE_RATE) for key in keys])
-    theirs = {
-        key: as_transcript(own.prose, language, cleaner, references[key])
-        for key, own in zip(keys, heard, strict=True)
-    }
+    theirs, _ = decode_part(Whisper(whisper, language), part, set(keys), cleaner)
     ours = read_table(system / "decode" / part.name / "text")
     expected = [references[key].split() for key in keys]
     counts = [

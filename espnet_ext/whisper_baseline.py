@@ -112,6 +112,24 @@ def as_transcript(text: str, language: str, cleaner: Cleaner, reference: str) ->
     return min(candidates, key=lambda each: editdistance.eval(tokens(each), tokens(reference)))
 
 
+def decode_part(
+    whisper: Whisper, part: Path, keys: Collection[str], cleaner: Cleaner, times: bool = False
+) -> tuple[dict[str, str], dict[str, Heard]]:
+    """For the utterances `keys`: text as in the transcripts, and what Whisper gave."""
+    references = read_table(part / "text")
+    heard: dict[str, Heard] = {}
+    wanted = (cut for cut in read_cuts(part / "cuts.jsonl.gz") if cut.id in keys)
+    cuts = with_progress(wanted, len(keys))
+    while batch := list(itertools.islice(cuts, _BATCH)):
+        found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch], times)
+        heard |= {cut.id: own for cut, own in zip(batch, found, strict=True)}
+    texts = {
+        key: as_transcript(own.prose, own.language, cleaner, references[key])
+        for key, own in heard.items()
+    }
+    return texts, heard
+
+
 def decode_with_whisper(
     whisper: Whisper,
     data: Path,
@@ -126,18 +144,8 @@ def decode_with_whisper(
         raise InputError(unknown_name("test set", unknown[0], known))
 
     def decode(name: str, keys: Collection[str]) -> tuple[dict[str, str], dict[str, Heard]]:
-        references = read_table(data / name / "text")
-        heard: dict[str, Heard] = {}
-        wanted = (cut for cut in read_cuts(data / name / "cuts.jsonl.gz") if cut.id in keys)
-        cuts = with_progress(wanted, len(keys))
-        while batch := list(itertools.islice(cuts, _BATCH)):
-            found = whisper([cut_audio(cut, SAMPLE_RATE) for cut in batch], times=name == "dev")
-            heard |= {cut.id: own for cut, own in zip(batch, found, strict=True)}
+        texts, heard = decode_part(whisper, data / name, keys, cleaner, times=name == "dev")
         write_table(output / name / "prose", {key: own.prose for key, own in heard.items()})
-        texts = {
-            key: as_transcript(own.prose, own.language, cleaner, references[key])
-            for key, own in heard.items()
-        }
         write_table(output / name / "text", texts)
         return texts, heard
 
