@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=${ESPNET_EXT_VENV:-$root/.venv}
 version=$(<"$root/.python-version")
-wanted="$root $(cksum <"$root/pyproject.toml")"
+wanted="$root $(cat "$root/pyproject.toml" "${BASH_SOURCE[0]}" | cksum)"
 is_current() { [[ -f $venv/.installed && $(<"$venv/.installed") == "$wanted" ]]; }
 has_version() { [[ $("$1" --version 2>/dev/null) == "Python $version".* ]]; }
 fail() {
@@ -33,6 +33,8 @@ fi
 "$venv/bin/python" -m pip install --quiet --disable-pip-version-check uv >&2 ||
     fail "pip cannot install uv; is a package index reachable?"
 # No --upgrade: a build of torch that the user chose, such as 2.14.1+cu126, meets the pin and stays.
-"$venv/bin/python" -m uv pip install --quiet --python "$venv/bin/python" --editable "${root}[test]" ||
-    fail "the installation failed, for the reason above"
+# Where Python may not write bytecode, as in many containers, each command would compile torch again.
+"$venv/bin/python" -m uv pip install --quiet --compile-bytecode --python "$venv/bin/python" \
+    --editable "${root}[test]" || fail "the installation failed, for the reason above"
+"$venv/bin/python" -m compileall -q "$root/espnet_ext"
 echo "$wanted" >"$venv/.installed"

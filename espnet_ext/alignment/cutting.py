@@ -25,7 +25,7 @@ from espnet_ext.text.cleaner import Cleaner
 from espnet_ext.text.lexicon import Lexicon
 
 _RATE = 16000
-_ROUNDS_FROM_A_GUESS = 3
+_ROUNDS_AFTER_A_GUESS = 2
 _ENOUGH_SHORT_SECONDS = 300  # of utterances that need no cutting. With fewer, guesses are added
 _LEAST_FOUND_SHARE = 0.25  # of a transcript. A smaller one is probably chance
 _NOT_LEARNT = (
@@ -42,15 +42,18 @@ def with_long_transcribed_cut(
     kept = [each for each in source.utterances if each.id not in ids]
     short = [each for each in kept if each.part == "train" and each.text]
     lexicon, faults = Lexicon().sounding(cleaner.letters), list(source.faults)
-    found, rounds = list[Utterance](), 1
+
+    def aligner_from(utterances: list[Utterance]) -> Aligner:
+        model = train_boundary_model(examples_of(utterances, _RATE, lexicon, cleaner), _RATE)
+        return Aligner(mixture_scorer(model, _RATE), lexicon, cleaner, model)
+
+    found = list[Utterance]()
     if sum(each.seconds() for each in short) < _ENOUGH_SHORT_SECONDS:
         found = _enough(piece for each in long for piece in _guessed(each, cleaner, lexicon))
-        rounds = _ROUNDS_FROM_A_GUESS
-    for rounds_left in with_progress(reversed(range(rounds)), rounds):
-        model = train_boundary_model(examples_of(short + found, _RATE, lexicon, cleaner), _RATE)
-        aligner = Aligner(mixture_scorer(model, _RATE), lexicon, cleaner, model)
-        if rounds_left:
+        for _ in with_progress(range(_ROUNDS_AFTER_A_GUESS), _ROUNDS_AFTER_A_GUESS):
+            aligner = aligner_from(short + found)
             found = _enough(x for each in long for x in _found(each, aligner, max_seconds))
+    aligner = aligner_from(short + found)
     wordiest = max(long, key=lambda each: len(each.text or ""))
     if _finds_any_text(wordiest, aligner, cleaner, max_seconds):
         faults += (Fault(each.part, f"{each.id}: {_NOT_LEARNT}") for each in long)

@@ -37,11 +37,11 @@ class Said(NamedTuple):
 class HeardStretch:
     start: float  # seconds
     samples: np.ndarray
-    first_frame: int  # counted through all stretches
     times: np.ndarray  # (T, 2)
     scores: RelativeScores
     heard: HeardPhones
     posteriors: PhonePosteriors
+    first_frame: int = 0  # counted through all stretches of its recording
 
     def said(self, visits: Sequence[Visit], passage: Sequence[PassageWord]) -> Iterator[Said]:
         """`visits` are those within this stretch."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from espnet_ext.alignment.aligner import Aligner
 from espnet_ext.alignment.boundary_model import BOUNDARY_FILE, BoundaryModel
-from espnet_ext.alignment.scorers import Scorer, ctc_scorer, evenly_spaced, mixture_scorer
+from espnet_ext.alignment.scorers import Scorer, ctc_scorer, lfmmi_scorer, mixture_scorer
 from espnet_ext.errors import InputError
 from espnet_ext.lfmmi.vocabulary import Vocabulary
 from espnet_ext.text.cleaner import CLEANER_FILE, Cleaner
@@ -22,11 +22,7 @@ def aligner_of(
     boundaries = BoundaryModel.load(file) if file.exists() else None
     if hasattr(transcriber, "scores"):
         units, lexicon, cleaner = Vocabulary.read(folder)
-        scorer = Scorer(
-            units,
-            transcriber.sample_rate,
-            lambda samples: evenly_spaced(transcriber.scores(samples), transcriber.frame_seconds),
-        )
+        scorer = lfmmi_scorer(transcriber, units)
     else:
         scorer = _letter_scorer(folder, transcriber, boundaries)
         cleaner = _cleaner_of(folder, scorer)

@@ -18,7 +18,6 @@ from espnet_ext.lfmmi.units import Units
 from espnet_ext.text.lexicon import Pronunciation
 
 REACH = 2000  # the words before and after the best place that the search keeps open
-_STOP_COST = 12.0  # at most. With more, a weak model squeezes unread words into the last pause
 _JUMP_COST_A_WORD = 0.002  # so that of two equal sentences, the nearer one is taken
 
 
@@ -83,7 +82,7 @@ class PassageSearch:
     def best_path(self) -> list[Visit]:
         scores, chains = self._between.scores, self._chains
         unread = np.arange(scores.shape[1])[::-1]
-        totals = scores - np.minimum(self._costs.skipped * unread, _STOP_COST)
+        totals = scores - np.minimum(self._costs.skipped * unread, self._costs.stop)
         visits, row = [], self._between.links.flat[totals.argmax()]
         while row:
             row, chain, start, end = self._history[row].tolist()

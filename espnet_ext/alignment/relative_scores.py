@@ -25,6 +25,8 @@ class Costs(NamedTuple):
     jump: float  # over any number of words
     repeated: float  # for going back
     repeated_word: float  # and for each word of the way
+    stop: float = 12.0  # before the end, at most. With more, unread words fill the last pause
+    most_misfit: float = np.inf  # a word that fits worse is misread
 
 
 class RelativeScores:

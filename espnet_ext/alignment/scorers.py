@@ -3,7 +3,8 @@
 Unit u has the column 2u for its first frame, and 2u + 1 for any further ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from espnet_ext.text.tokens import BLANK, EOS, SPACE, UNKNOWN
 
 if TYPE_CHECKING:
     from espnet_ext.attention.transcriber import AttentionTranscriber
+    from espnet_ext.lfmmi.transcriber import LfmmiTranscriber
 
 _SOUNDLESS_TOKENS = BLANK, SPACE, "▁"
 _LINGERING_COST = 0.1  # for each blank frame that a CTC letter takes, or it would fill every pause
@@ -38,13 +40,20 @@ class Scorer(NamedTuple):
 
     units: Units
     sample_rate: int
-    frames: Callable[[np.ndarray], Frames]
+    frames: Callable[[Sequence[np.ndarray]], Iterable[Frames]]  # of the samples of each stretch
     spell: Callable[[str], Pronunciation] | None = None
     hears_slips: bool = True
 
 
 def evenly_spaced(scores: np.ndarray, frame_seconds: float) -> Frames:
     return Frames(scores, frame_seconds * (np.arange(len(scores))[:, None] + [0, 1]))
+
+
+def lfmmi_scorer(model: LfmmiTranscriber, units: Units) -> Scorer:
+    def frames(stretches: Sequence[np.ndarray]) -> list[Frames]:
+        return [evenly_spaced(each, model.frame_seconds) for each in model.scores(stretches)]
+
+    return Scorer(units, model.sample_rate, frames)
 
 
 def ctc_scorer(model: AttentionTranscriber) -> Scorer:
@@ -71,7 +80,7 @@ def ctc_scorer(model: AttentionTranscriber) -> Scorer:
         return tuple(word) if UNKNOWN in spelt else spelt
 
     units = _without_context([SILENCE, *(names[number] for number in letters)])
-    return Scorer(units, model.sample_rate, frames, spell)
+    return Scorer(units, model.sample_rate, partial(map, frames), spell)
 
 
 def mixture_scorer(model: BoundaryModel, rate: int) -> Scorer:
@@ -85,7 +94,7 @@ def mixture_scorer(model: BoundaryModel, rate: int) -> Scorer:
         firsts, others = (np.maximum(middle, edge).sum(1).T for edge in (onset, end))
         return evenly_spaced(_MIXTURE_SCALE * _interleaved(firsts, others), STATES * FRAME_SECONDS)
 
-    return Scorer(_without_context(model.phones), rate, frames, hears_slips=False)
+    return Scorer(_without_context(model.phones), rate, partial(map, frames), hears_slips=False)
 
 
 def _without_context(phones: Sequence[str]) -> Units:

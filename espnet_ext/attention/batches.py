@@ -1,26 +1,12 @@
 """Batching utterances of similar length, so that a network reads many in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-_WINDOW_FRAMES = 300_000
-
-
-def in_windows[Item](items: Iterable[Item], frames: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Read a stream in windows, each large enough to be worth sorting by length."""
-    window: list[Item] = []
-    total = 0
-    for item in items:
-        window.append(item)
-        total += frames(item)
-        if total >= _WINDOW_FRAMES:
-            yield window
-            window, total = [], 0
-    if window:
-        yield window
+WINDOW_FRAMES = 300_000  # of a stream at a time: enough to be worth sorting by length
 
 
 def by_length(

@@ -13,7 +13,7 @@ from espnet_ext.features.precision import mixed_precision
 from espnet_ext.text.whisper_tokens import WhisperTokenizer
 
 _CONTEXT_FRAMES, _HIDDEN_SIZE = 5, 256
-_MOST_GUIDED_BATCHES, _GUIDE_WEIGHT = 40, 0.1
+_MOST_GUIDED_BATCHES, _MOST_GUIDED_SHARE, _GUIDE_WEIGHT = 40, 1 / 6, 0.1
 # As shares of the utterance: the silence at each end, and how far a letter may be from its place.
 _EDGE, _BLUR, _BLANK_NEARNESS = 0.12, 0.06, 0.5
 
@@ -28,6 +28,7 @@ class LetterCtc(CTC):
         self.tokenizer = tokenizer
         self.ctc_lo = _Head(input_size, len(tokenizer.speller.letters))
         self.register_buffer("guided_batches", None)  # those still to come, kept in checkpoints
+        self._added_frames = 0
 
     def forward(self, hs_pad: Tensor, hlens: Tensor, ys_pad: Tensor, ys_lens: Tensor) -> Tensor:
         letters = self.targets(ys_pad, ys_lens)
@@ -42,7 +43,9 @@ class LetterCtc(CTC):
         Every frame of Whisper's knows of the whole utterance. From a random start, CTC can settle
         on writing all letters at its ends, or on the space in place of the blank.
         """
-        self.guided_batches = torch.tensor(min(updates // 6, _MOST_GUIDED_BATCHES))
+        self.guided_batches = torch.tensor(
+            min(int(_MOST_GUIDED_SHARE * updates), _MOST_GUIDED_BATCHES)
+        )
         self._added_frames = added_frames
 
     def targets(self, tokens: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:

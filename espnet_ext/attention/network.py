@@ -12,7 +12,7 @@ from espnet2.asr.ctc import CTC
 from espnet2.asr.espnet_model import ESPnetASRModel
 from torch import Tensor
 
-from espnet_ext.attention.batches import in_windows
+from espnet_ext.attention.batches import WINDOW_FRAMES
 from espnet_ext.attention.export import LAYOUT_FILE, WEIGHTS_FILE
 from espnet_ext.attention.letter_ctc import LetterCtc
 from espnet_ext.attention.parts import PRETRAINED, build_decoder, build_encoder
@@ -28,6 +28,7 @@ from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.text.tokens import Tokenizer
 from espnet_ext.text.whisper_tokens import WhisperTokenizer
+from espnet_ext.windows import in_windows
 
 LAYOUT_KEYS = ("encoder", "encoder_conf", "decoder", "decoder_conf", "model_conf")
 MAX_PIECE_SECONDS = 30
@@ -109,7 +110,7 @@ class AsrNetwork:
     ) -> Iterator[list[tuple[Tensor, Hypothesis]]]:
         """Long utterances are cut at pauses. Gives each piece's frames and best hypothesis."""
         longest = round(MAX_PIECE_SECONDS * self.features.frames_per_second)
-        for window in in_windows(utterances, len):
+        for window in in_windows(utterances, len, WINDOW_FRAMES):
             pieces = [self.features.pieces(torch.tensor(each), longest) for each in window]
             found = iter(
                 recognize(self.model, [one for own in pieces for one in own], options, self.lm)

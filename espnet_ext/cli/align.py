@@ -1,4 +1,5 @@
 import json
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from espnet_ext.progress import warn
 
 _ALIGNMENT_FORMATS, _CHECK_FORMATS = ("ctm", "json", "textgrid", "eaf"), ("text", "json", "html")
 _FORMATS = click.Choice(sorted({*_ALIGNMENT_FORMATS, *_CHECK_FORMATS}), case_sensitive=False)
+_NO_TRANSCRIPT = "it has no transcript; put a .txt beside it, or give --text"
 
 
 @click.command()
@@ -100,20 +102,30 @@ def _results(
     inputs: Inputs, load: Callable[[], espnet_ext.Recognizer], text: str | None, check: bool
 ) -> Iterator[tuple[Utterance, Any]]:
     """Each utterance that does not fail, with its Reading or its Alignment."""
-    recognizer = load()
+    from espnet_ext.alignment.aligner import READING, TRANSCRIPT, Recording
+
+    recognizer, waiting = load(), deque[Utterance]()
+    aligner = recognizer.aligner
     if check:
-        recognizer.aligner.require_check()
-    work = recognizer.aligner.check if check else recognizer.aligner.align
-    for each in inputs.utterances:
-        with inputs.going_on_after(each.id):
-            own = each.text if text is None else text
-            require(own is not None, "it has no transcript; put a .txt beside it, or give --text")
-            result = work(inputs.blocks(each, recognizer.sample_rate), own or "")
-            if each.id not in inputs.seconds:  # it could not be read to its end
-                continue
-            if isinstance(result, Alignment) and (misfit := descriptions.misfit_of(result)):
-                warn(f"{each.id}: the text does not fit the audio: {misfit}")
-            yield each, result
+        aligner.require_check()
+
+    def recordings() -> Iterator[Recording]:
+        for each in inputs.utterances:
+            with inputs.going_on_after(each.id):
+                own = each.text if text is None else text
+                require(own is not None, _NO_TRANSCRIPT)
+                passage = aligner.passage(own or "")
+                waiting.append(each)
+                yield inputs.blocks(each, recognizer.sample_rate), passage
+
+    for found in aligner.read_each(recordings(), READING if check else TRANSCRIPT):
+        each = waiting.popleft()
+        if each.id not in inputs.seconds:  # it could not be read to its end
+            continue
+        result = found if check else Alignment.of(found)
+        if isinstance(result, Alignment) and (misfit := descriptions.misfit_of(result)):
+            warn(f"{each.id}: the text does not fit the audio: {misfit}")
+        yield each, result
 
 
 def _printed_as_ctm(

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from espnet_ext.attention.batches import in_windows
+from espnet_ext.attention.batches import WINDOW_FRAMES
 from espnet_ext.data.archives import read_archive, write_archive
 from espnet_ext.data.tables import read_table, write_table
 from espnet_ext.features.registry import read_features
 from espnet_ext.fixmatch.chain import Reconstruction, SpeechChain
 from espnet_ext.progress import note, warn, with_progress
+from espnet_ext.windows import in_windows
 
 _PICTURES = 4  # of accepted reconstructions, and as many of rejected ones
 _ALARMING_SHARE = 0.5
@@ -27,7 +28,7 @@ def reconstruct_part(chain: SpeechChain, part: Path, text: Path, output: Path) -
     drawn: Counter[str] = Counter()
 
     def views() -> Iterator[tuple[str, np.ndarray]]:
-        for window in in_windows(features.items(), lambda item: len(item[1])):
+        for window in in_windows(features.items(), lambda item: len(item[1]), WINDOW_FRAMES):
             results = chain([torch.tensor(x) for _, x in window], [texts[key] for key, _ in window])
             for (key, original), result in zip(window, results, strict=True):
                 kind = "rejected" if result.fault else "accepted"

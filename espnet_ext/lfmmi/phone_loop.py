@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,22 +47,24 @@ class PhoneLoop:
         self._units = units
         self._columns = {phone: column for column, phone in enumerate(sorted(units.names))}
         phone_of_pdf = np.repeat([self._columns[name] for name, _, _ in units.contexts], 2)
-        self._phone_of_pdf = torch.from_numpy(phone_of_pdf)
+        self._phone_of_pdf = torch.eye(len(self._columns))[phone_of_pdf]
         # "" stands for all the phones that no unit has as its context.
         self._lefts = list(dict.fromkeys([SILENCE, "", *(left for _, _, left in units.contexts)]))
         self._arcs = list(self._all_arcs())
         ends = [(state, state, FINAL, 0) for state in range(len(self._lefts))]
         self._graph = Graph.from_table(np.array(self._arcs + ends))
 
-    def posteriors(self, scores: np.ndarray) -> PhonePosteriors:
-        """For (T, P) scores."""
-        blocks = []
-        for rows in torch.from_numpy(scores).split(_BLOCK_FRAMES):
-            batch = Scores(rows, torch.tensor([0]), torch.tensor([len(rows)]))
-            found = load_engine("native").shared_graph(self._graph, batch, _LEAK)
-            by_phone = rows.new_zeros(len(rows), len(self._columns))
-            blocks.append(by_phone.index_add_(1, self._phone_of_pdf, found.occupancy))
-        return PhonePosteriors(self._columns, torch.cat(blocks).numpy())
+    def posteriors(self, utterances: Sequence[np.ndarray]) -> list[PhonePosteriors]:
+        """For the (T, P) scores of each. Eight take as long as one."""
+        rows = torch.from_numpy(np.concatenate(utterances))
+        sizes = [len(each) for each in utterances]
+        lengths = torch.tensor(
+            [min(n - at, _BLOCK_FRAMES) for n in sizes for at in range(0, n, _BLOCK_FRAMES)]
+        )
+        blocks = Scores(rows, lengths.cumsum(0) - lengths, lengths)
+        found = load_engine("native").shared_graph(self._graph, blocks, _LEAK)
+        by_phone = found.occupancy @ self._phone_of_pdf
+        return [PhonePosteriors(self._columns, own.numpy()) for own in by_phone.split(sizes)]
 
     def best_phones(self, scores: np.ndarray) -> HeardPhones:
         """For (T, P) scores of at least one frame."""

@@ -38,8 +38,8 @@ class LfmmiTranscriber:
         for frames, scores in self._scored(recordings):
             yield self._cues(scores, self._decoder(frames, scores, self._search), self._search)
 
-    def scores(self, samples: np.ndarray) -> np.ndarray:
-        return next(self._scored([samples]))[1]
+    def scores(self, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        return (scores for _, scores in self._scored(recordings))
 
     @cached_property
     def _graph(self) -> WordDecoder:

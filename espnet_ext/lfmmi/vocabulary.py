@@ -21,7 +21,7 @@ class Vocabulary(NamedTuple):
     @classmethod
     def read(cls, folder: Path) -> Self:
         units, file = Units.read(folder / "units.json"), folder / "lexicon.txt"
-        lexicon = Lexicon.read(file) if file.exists() else Lexicon()
+        lexicon = Lexicon.read_written(file) if file.exists() else Lexicon()
         return cls(units, lexicon.sounding(units.letters), _cleaner_of(folder))
 
 

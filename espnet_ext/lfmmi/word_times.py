@@ -49,7 +49,7 @@ class WordTimer:
                 TimedWord(Span(x, times[n], times[n + 1], 0.0), []) for n, x in enumerate(words)
             ]
         word_of_piece = [index for index, own in enumerate(pieces) for _ in own]
-        posteriors = self._loop.posteriors(scores)
+        (posteriors,) = self._loop.posteriors([scores])
         shortest = round(_MIN_PAUSE_SECONDS / self._frame_seconds)
         by_word: list[list[Span]] = [[] for _ in words]
         for arc, start, end in _without_short_pauses(entries, len(scores), shortest):

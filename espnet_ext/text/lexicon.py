@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from espnet_ext.errors import InputError, examples
-from espnet_ext.files import read_lines, write_lines
+from espnet_ext.files import read_lines, read_text, write_lines
 from espnet_ext.progress import note
 from espnet_ext.text.normalize import split_words
 from espnet_ext.text.spelling import JOINER, TAG
@@ -27,14 +28,13 @@ class Lexicon:
 
     def __init__(
         self,
-        entries: dict[str, list[Pronunciation]] | None = None,
+        entries: Mapping[str, list[Pronunciation]] | None = None,
         spelling_only: bool = False,
         sounded_marks: Iterable[str] = (),
     ) -> None:
         self.entries = entries or {}
         self.spelling_only = spelling_only or not entries
         self._sounded_marks = frozenset(sounded_marks)
-        self._any_case = {word.casefold(): word for word in self.entries}
 
     @classmethod
     def read(cls, path: Path) -> Lexicon:
@@ -63,20 +63,30 @@ class Lexicon:
             entries[word].append(tuple(phones))
         return cls({word: list(dict.fromkeys(known)) for word, known in entries.items()})
 
+    @classmethod
+    def read_written(cls, path: Path) -> Lexicon:
+        """Read what `write` wrote, ten times as fast as `read`."""
+        return cls(_WrittenEntries(read_text(path)))
+
     def write(self, path: Path) -> None:
         pairs = sorted((word, each) for word, known in self.entries.items() for each in known)
         write_lines(path, (f"{word} {' '.join(phones)}" for word, phones in pairs))
 
     def overridden_by(self, other: Lexicon) -> Lexicon:
         kept = {word: known for word, known in self.entries.items() if word not in other}
-        return Lexicon(kept | other.entries, self.spelling_only, self._sounded_marks)
+        return Lexicon({**kept, **other.entries}, self.spelling_only, self._sounded_marks)
 
     def sounding(self, marks: Iterable[str]) -> Lexicon:
         """The same, but spelling gives each of these punctuation marks a unit."""
         return Lexicon(self.entries, self.spelling_only, marks)
 
     def __contains__(self, word: object) -> bool:
-        return str(word).removeprefix(JOINER).casefold() in self._any_case
+        bare = str(word).removeprefix(JOINER)
+        return bare in self.entries or bare.casefold() in self._any_case
+
+    @cached_property
+    def _any_case(self) -> dict[str, str]:
+        return {word.casefold(): word for word in self.entries}
 
     def pronounce(self, word: str) -> list[Pronunciation]:
         word = word.removeprefix(JOINER)
@@ -107,6 +117,26 @@ class Lexicon:
             raise InputError(f"{summary}. Is it the lexicon of this language and script?")
         if missing:
             note(f"{summary}. They are spelt instead")
+
+
+class _WrittenEntries(Mapping[str, list[Pronunciation]]):
+    """A word's phones are split only when it is looked up, as most words never are."""
+
+    def __init__(self, text: str) -> None:
+        self._variants: dict[str, str] = {}  # a line for each
+        for line in filter(None, text.split("\n")):
+            word, _, phones = line.partition(" ")
+            earlier = self._variants.get(word)
+            self._variants[word] = f"{earlier}\n{phones}" if earlier else phones
+
+    def __getitem__(self, word: str) -> list[Pronunciation]:
+        return [tuple(phones.split()) for phones in self._variants[word].split("\n")]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variants)
+
+    def __len__(self) -> int:
+        return len(self._variants)
 
 
 def _without_probabilities(fields: list[str]) -> list[str]:

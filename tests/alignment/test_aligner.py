@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from espnet_ext.alignment import passage_search
+from espnet_ext.alignment import aligner, passage_search
 from espnet_ext.alignment.descriptions import misfit_of, reading_lines
 from espnet_ext.errors import InputError
 from tests.alignment.toy_aligner import spoken, toy_aligner
@@ -104,3 +104,19 @@ def test_a_long_recording_with_missing_text_and_missing_speech(monkeypatch):
     assert max(map(len, alignment.unspoken)) > 50
     missing_seconds = sum(span.end - span.start for span in alignment.untranscribed)
     assert missing_seconds == pytest.approx(times[289][1] - times[240][0], rel=0.25)
+
+
+def test_recordings_heard_together_give_what_each_gives_alone(monkeypatch):
+    monkeypatch.setattr(aligner, "_WINDOW_SECONDS", 5)
+    toy, long_text = toy_aligner(), " ".join(WORDS * 12)
+    recordings = [(spoken(text)[0], text) for text in ("bak dio", PASSAGE, long_text, "ki oda")]
+    recordings.insert(1, ([], "bak"))
+    assert len(recordings[3][0][0]) > 28 * RATE
+    passages = [(blocks, toy.passage(text)) for blocks, text in recordings]
+    together = toy.read_each(passages, aligner.READING)
+    for reading, recording in zip(together, recordings, strict=True):
+        alone = toy.check(*recording)
+        assert reading.seconds == alone.seconds
+        assert [(x.status, x.span and x.span[:3]) for x in reading.words] == [
+            (x.status, x.span and x.span[:3]) for x in alone.words
+        ]

@@ -1,6 +1,6 @@
 """An aligner for the toy language that needs no network."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -22,7 +22,9 @@ def toy_aligner():
     examples = ((say(words, random)[0], list(map(tuple, words))) for words in sentences)
     model = train_boundary_model(examples, RATE)
     units = Units(False, [(name, "", "") for name in ["SIL", *CHORDS]])
-    return Aligner(Scorer(units, RATE, chord_scores), Lexicon(), Cleaner(), model, False)
+    return Aligner(
+        Scorer(units, RATE, partial(map, chord_scores)), Lexicon(), Cleaner(), model, False
+    )
 
 
 def chord_scores(samples):

@@ -174,6 +174,13 @@ def test_transformers_loads_the_export(home, printed, tmp_path):
     found = theirs.generate(mels, max_new_tokens=4, force_unique_generate_call=True)[0].tolist()
     prompt = ours.model.decoder.prompt.tolist()
     assert found[: len(prompt)] == prompt and processor.decode(found, skip_special_tokens=True)
+    memory = theirs.get_encoder()(mels)[0]
+    wanted = theirs(encoder_outputs=(memory,), decoder_input_ids=torch.tensor([found])).logits
+    fed = torch.tensor([[ours.model.sos, *found[len(prompt) :]]])
+    sizes = torch.tensor([memory.shape[1]]), torch.tensor([fed.shape[1]])
+    logits = ours.model.decoder(memory, sizes[0], fed, sizes[1])[0]
+    wanted = wanted[:, len(prompt) - 1 :, : logits.shape[2]]
+    assert (logits - wanted).norm() < 0.03 * wanted.norm()  # ours may be in bfloat16
     lfmmi = home / "work/exp/mono/mine/model"
     assert "not a fine-tuned" in failed(
         espnet_ext("export", lfmmi, tmp_path / "x", "--to=huggingface")

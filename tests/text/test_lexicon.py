@@ -56,3 +56,11 @@ def test_the_montreal_forced_aligners_numbers_are_no_phones(tmp_path, text):
 def test_a_digit_can_be_a_phone(tmp_path):
     (tmp_path / "lexicon").write_text("y 1 s\nmy m 1\n")
     assert Lexicon.read(tmp_path / "lexicon").pronounce("y") == [("1", "s")]
+
+
+def test_what_was_written_is_read_back_whole(tmp_path):
+    entries = {"a(2)": [("1", "#")], "Read": [("R", "EH", "D"), ("R", "IY", "D")], "ŋa": [("ŋ",)]}
+    Lexicon(entries).write(tmp_path / "lexicon")
+    lexicon = Lexicon.read_written(tmp_path / "lexicon")
+    assert dict(lexicon.entries) == entries
+    assert lexicon.pronounce("READ") == entries["Read"] and "reed" not in lexicon

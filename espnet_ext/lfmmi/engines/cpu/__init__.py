@@ -46,6 +46,10 @@ def run_log_domain(graphs: GraphTables, scores: Scores, occupancy: Tensor) -> Te
 
 
 def _in_threads(function: Callable[[Task], None], tasks: Sequence[Task]) -> None:
+    if min(len(tasks), torch.get_num_threads()) < 2:
+        for task in tasks:
+            function(task)
+        return
     # Plain threads over kernels that release the GIL: numba's own pools do not survive a fork.
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         list(pool.map(function, tasks))
