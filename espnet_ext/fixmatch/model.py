@@ -15,6 +15,7 @@ from espnet_ext.attention.model import AsrModel, Stats
 from espnet_ext.attention.recognize import encode
 from espnet_ext.fixmatch.config import FixMatchConfig
 from espnet_ext.nets.packing import valid_mask
+from espnet_ext.training.teacher import follow_student
 
 _CONFIDENCE_MOMENTUM = 0.02
 
@@ -45,13 +46,9 @@ class FixMatchModel(AsrModel):
         if self.config.ema_decay:
             self.teacher = ESPnetASRModel(**copy.deepcopy(self._parts)).requires_grad_(False)
 
-    @torch.no_grad()
     def update_teacher(self, decay: float) -> None:
         if self.teacher is not None:
-            student = self.state_dict()
-            for name, value in self.teacher.state_dict().items():
-                if value.is_floating_point():
-                    value.lerp_(student[name], 1 - decay)
+            follow_student(self.teacher, self, decay)
 
     @contextmanager
     def labeller(self) -> Iterator[ESPnetASRModel]:

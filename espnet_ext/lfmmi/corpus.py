@@ -6,6 +6,7 @@ from pathlib import Path
 
 from espnet_ext.config import require
 from espnet_ext.data.archives import read_archive
+from espnet_ext.data.parts import original_id
 from espnet_ext.data.tables import read_table
 from espnet_ext.features.interface import Features
 from espnet_ext.features.registry import read_features
@@ -39,6 +40,16 @@ class TrainingCorpus:
         has_more = part == "train_sp" and Path(self.lang, "unlabelled").exists()
         return [part, "unlabelled"] if has_more else [part]
 
+    def untranscribed(self) -> tuple[dict[str, Table], dict[str, str]]:
+        """The loader's tables and shapes. Of an utterance's copies only one is labelled."""
+        folders = self.folders("unlabelled")
+        del folders["numerator"]
+        shapes = read_table(folders["speech"] / "speech_shape")
+        one_copy = {original_id(key): key for key in sorted(shapes, reverse=True)}
+        usable = {key: shapes[key] for key in one_copy.values() if not shapes[key].startswith("0,")}
+        require(bool(usable), f"every untranscribed utterance of {self.name} is too short")
+        return _tables_in(folders), usable
+
     def features(self) -> Features:
         return read_features(Path(self.dump))
 
@@ -54,16 +65,17 @@ class TrainingCorpus:
         return Graph.from_text(read_text(Path(self.lang) / "den.fst.txt"))
 
 
+def _tables_in(folders: dict[str, Path]) -> dict[str, Table]:
+    return {name: ("kaldi_ark", read_table(own / _INDEXES[name])) for name, own in folders.items()}
+
+
 def joined_tables(corpora: Sequence[TrainingCorpus], part: str) -> JoinedTables:
     """The loader's tables for the utterances that have a numerator graph."""
     joined = JoinedTables()
     for index, corpus in enumerate(corpora):
         for own in corpus.parts(part):
             folders = corpus.folders(own)
-            tables: dict[str, Table] = {
-                name: ("kaldi_ark", read_table(folder / _INDEXES[name]))
-                for name, folder in folders.items()
-            }
+            tables = _tables_in(folders)
             _, keys = tables["numerator"]
             tables["corpus"] = "text_int", dict.fromkeys(keys, index)
             shapes = read_table(folders["speech"] / "speech_shape")

@@ -50,10 +50,16 @@ class LangConfig:
 class GraphCompiler:
     """Estimates the units and the phone LM from the training transcripts."""
 
-    def __init__(self, transcripts: list[list[str]], lexicon: Lexicon, config: LangConfig) -> None:
+    def __init__(
+        self,
+        transcripts: list[list[str]],
+        lexicon: Lexicon,
+        config: LangConfig,
+        units: Units | None = None,
+    ) -> None:
         self.lexicon, self._config, self._transcripts = lexicon, config, transcripts
         counts = self._counts(transcripts)
-        self.units = Units.tie(
+        self.units = units or Units.tie(
             shortened(counts, 1), config.min_biphone_count, config.word_positions
         )
         self._phone_lm = PhoneLm(counts, config.phone_lm_extra_histories)
@@ -91,6 +97,7 @@ def write_lang(
     config: LangConfig,
     output: Path,
     pseudo_labels: Path | None = None,
+    units: Path | None = None,
 ) -> None:
     """Write units.json, den.fst.txt, and the numerators of train_sp and dev as archives.
 
@@ -110,7 +117,7 @@ def write_lang(
         lexicon.report_coverage((word for words in training for word in words), lexicon_file)
     if not cleaner.word_boundaries:
         config = replace(config, word_positions=False)
-    compiler = GraphCompiler(training, lexicon, config)
+    compiler = GraphCompiler(training, lexicon, config, Units.read(units) if units else None)
     parts = {part: words_in(data / part / "text") for part in ("train_sp", "dev")}
     if pseudo_labels:
         parts["unlabelled"] = labels = words_in(pseudo_labels)

@@ -18,7 +18,7 @@ from espnet_ext.nets.packing import Packing
 class LfmmiModel(AbsESPnetModel):
     """A batch mixes the corpora, so the shared batch norms see the same mixture at every update.
 
-    `den_graphs` and `weights` follow the order of `network.corpora`.
+    `den_graphs` and `weights` follow the order of `network.corpora`, unless all share one head.
     """
 
     def __init__(
@@ -58,11 +58,7 @@ class LfmmiModel(AbsESPnetModel):
                 self._for_each_view, (numerator, numerator_lengths, corpus)
             )
             ivector = None if ivector is None else self._for_each_view(ivector)
-        packing = Packing(speech_lengths)
-        frames = packing.pack(speech)
-        if ivector is not None:
-            frames = torch.cat([frames, ivector[packing.owner]], 1)
-        frames, packing = self.network.encode(frames, packing)
+        frames, packing = self.network.encode(*self.packed(speech, speech_lengths, ivector))
         terms = {}
         for index in corpus.unique().tolist():
             chosen = corpus[:, 0] == index
@@ -81,6 +77,15 @@ class LfmmiModel(AbsESPnetModel):
         }
         return loss, {name: value.view(1) for name, value in stats.items()}, count.view(1)
 
+    @staticmethod
+    def packed(speech: Tensor, lengths: Tensor, ivector: Tensor | None) -> tuple[Tensor, Packing]:
+        """As the network takes them."""
+        packing = Packing(lengths)
+        frames = packing.pack(speech)
+        if ivector is not None:
+            frames = torch.cat([frames, ivector[packing.owner]], 1)
+        return frames, packing
+
     def _views(self) -> int:
         return 2 if self.training and self.objective.consistency_weight else 1
 
@@ -90,7 +95,8 @@ class LfmmiModel(AbsESPnetModel):
     def _corpus_terms(
         self, index: int, frames: Tensor, packing: Packing, numerators: GraphTables
     ) -> Terms:
-        head = self.network.head(self.network.corpora[index])
+        names = self.network.corpora
+        head = self.network.head(names[index] if len(names) > 1 else names[0])
         hidden = head(frames, packing)
         scores, xent_logits = head.output(hidden), head.xent_output(hidden)
         terms = self.objective(scores, xent_logits, packing, numerators, self.den_graphs[index])

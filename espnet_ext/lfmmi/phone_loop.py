@@ -12,11 +12,9 @@ import torch
 from espnet_ext.lfmmi.engines import load_engine
 from espnet_ext.lfmmi.engines.batch import Scores
 from espnet_ext.lfmmi.graph import FINAL, Graph
-from espnet_ext.lfmmi.search_graph import SearchGraph
-from espnet_ext.lfmmi.topology import compile_fst
 from espnet_ext.lfmmi.transcripts import SILENCE
+from espnet_ext.lfmmi.unit_search import UnitSearch
 from espnet_ext.lfmmi.units import Units
-from espnet_ext.lfmmi.viterbi import best_path
 
 _LEAK = 1e-5  # keeps the loop on the fast kernel
 _BLOCK_FRAMES = 20_000  # bounds the memory
@@ -50,9 +48,8 @@ class PhoneLoop:
         self._phone_of_pdf = torch.eye(len(self._columns))[phone_of_pdf]
         # "" stands for all the phones that no unit has as its context.
         self._lefts = list(dict.fromkeys([SILENCE, "", *(left for _, _, left in units.contexts)]))
-        self._arcs = list(self._all_arcs())
         ends = [(state, state, FINAL, 0) for state in range(len(self._lefts))]
-        self._graph = Graph.from_table(np.array(self._arcs + ends))
+        self._graph = Graph.from_table(np.array([*self._all_arcs(), *ends]))
 
     def posteriors(self, utterances: Sequence[np.ndarray]) -> list[PhonePosteriors]:
         """For the (T, P) scores of each. Eight take as long as one."""
@@ -68,21 +65,15 @@ class PhoneLoop:
 
     def best_phones(self, scores: np.ndarray) -> HeardPhones:
         """For (T, P) scores of at least one frame."""
-        path = best_path(self._search_graph, -scores, 0.0, _BEAM, _MAX_ACTIVE)
-        units, starts = np.array(path.labels) - 1, np.array(path.frames)
+        units, starts = self._search(scores)
         pdfs = np.repeat(2 * units + 1, np.diff(starts, append=len(scores)))
         pdfs[starts] -= 1
         names = [self._units.contexts[unit][0] for unit in units]
         return HeardPhones(names, starts, scores[np.arange(len(scores)), pdfs])
 
     @cached_property
-    def _search_graph(self) -> SearchGraph:
-        """A phone's first frame puts out its unit + 1."""
-        rows: list[tuple[float, ...]] = [
-            (source, target, pdf + 1, 0 if pdf % 2 else pdf // 2 + 1, -weight)
-            for source, target, pdf, weight in self._arcs
-        ]
-        return SearchGraph.of(compile_fst(rows + [(x, 0) for x in range(len(self._lefts))]))
+    def _search(self) -> UnitSearch:
+        return UnitSearch(self._graph, _BEAM, _MAX_ACTIVE)
 
     def _all_arcs(self) -> Iterator[tuple[int, int, int, float]]:
         """(source, target, pdf, log-probability)."""

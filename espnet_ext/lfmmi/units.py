@@ -1,6 +1,7 @@
 """Tied left biphones. Unit u has pdf 2u for its first frame and pdf 2u + 1 for any further ones."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,11 @@ class Units:
             kept |= {context: total for context, total in totals.items() if total >= threshold}
             pending = [(chain, count) for chain, count in pending if chain[level] not in kept]
         return cls(word_positions, sorted(kept, key=lambda context: (-kept[context], context)))
+
+    def with_phones(self, names: Iterable[str]) -> Units:
+        """Each new phone gets one unit, whatever its context."""
+        added = [(name, "", "") for name in sorted(set(names) - self.names)]
+        return Units(self.word_positions, self.contexts + added)
 
     @property
     def num_pdfs(self) -> int:

@@ -40,6 +40,8 @@ class WorkFolder:
     dump_shard = _named("dump_parts/{}/{}")  # a corpus and a job's number
     ivectors = _named("ivectors/{}")
     lang = _named("lang/{}")
+    pooled_units = _named("lang_pooled/{}.json")
+    pooled_lang = _named("lang_pooled/{}/{}")  # a target and a corpus
     word_lm = _named("lm/{}.arpa")
     graph = _named("graph/{}")
     boundaries = _named("boundaries/{}/{}/boundaries.safetensors")  # a corpus, and its units

@@ -1,6 +1,5 @@
-"""The LF-MMI recipes: their systems, and the stages that train, decode and export them."""
+"""The LF-MMI recipes: the stages that train, decode and export their systems."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,75 +9,17 @@ from espnet_ext.config import require
 from espnet_ext.recipes.base import config_option, espnet_options, require_known_systems
 from espnet_ext.recipes.layout import SeedFolder
 from espnet_ext.recipes.lfmmi_graphs import GraphRecipe
+from espnet_ext.recipes.lfmmi_systems import (
+    ON_UNLABELLED,
+    SYSTEMS,
+    Network,
+    System,
+    continued,
+    transfer,
+)
 from espnet_ext.recipes.options import POSITIVE, SHARE, option
 from espnet_ext.runner.plan import CHECK_STEP
 from espnet_ext.steps import lfmmi, set_up
-
-
-@dataclass(frozen=True)
-class Network:
-    """One training.
-
-    Attributes:
-        name: its folder under exp/.
-        stage: the name of the stage that trains it.
-        overlay: the config that is laid over train.yaml.
-        start: the network or the model folder that it adapts.
-    """
-
-    name: str
-    stage: str
-    corpora: tuple[str, ...]
-    overlay: Path | None = None
-    start: Network | Path | None = None
-    has_pseudo_labels: bool = False
-
-    def ancestry(self) -> Iterator[Network]:
-        """Those that it starts from, and then itself."""
-        if isinstance(self.start, Network):
-            yield from self.start.ancestry()
-        yield self
-
-
-def mono(recipe: LfmmiRecipe, target: str) -> Network:
-    return Network(f"mono/{target}", "monolingual", (target,))
-
-
-def multitask(recipe: LfmmiRecipe, target: str) -> Network:
-    return Network("multitask", "multitask", tuple(recipe.named_corpora), recipe.multitask_config)
-
-
-def transfer(source: str, recipe: LfmmiRecipe, target: str) -> Network:
-    name = f"transfer_{source}/{target}"
-    return Network(name, "transfer", (target,), recipe.adapt_config, mono(recipe, source))
-
-
-def mltl(recipe: LfmmiRecipe, target: str) -> Network:
-    start = recipe.shared_model or multitask(recipe, target)
-    return Network(f"mltl/{target}", "adaptation", (target,), recipe.adapt_config, start)
-
-
-def mltl_olo(recipe: LfmmiRecipe, target: str) -> Network:
-    others = tuple(corpus for corpus in recipe.named_corpora if corpus != target)
-    start = Network(f"without/{target}", "leave_one_out", others, recipe.multitask_config)
-    return Network(f"mltl_olo/{target}", "adaptation", (target,), recipe.adapt_config, start)
-
-
-def self_training(recipe: LfmmiRecipe, target: str) -> Network:
-    name, start = f"self_training/{target}", SYSTEMS[recipe.teacher](recipe, target)
-    return Network(name, "self_training", (target,), recipe.adapt_config, start, True)
-
-
-def continued(recipe: LfmmiRecipe, target: str) -> Network:
-    name, start = f"continued/{target}", SYSTEMS[recipe.teacher](recipe, target)
-    return Network(name, "self_training", (target,), recipe.adapt_config, start)
-
-
-# Each gives the network that recognises a target. docs/lfmmi.md describes them.
-System = Callable[["LfmmiRecipe", str], Network]
-SYSTEMS: dict[str, System] = {
-    each.__name__: each for each in (mono, multitask, mltl, mltl_olo, self_training)
-}
 
 
 @dataclass(kw_only=True)
@@ -105,15 +46,16 @@ class LfmmiRecipe(GraphRecipe):
     )
     multitask_config: Path = config_option("overrides the training config for multi-task models")
     adapt_config: Path = config_option("overrides it for adapting a trained model")
+    fixmatch_config: Path = config_option("overrides it for fixmatch, and for its baselines")
 
     @property
     def teacher(self) -> str:
-        """The system that self_training starts from, and that labels for it."""
+        """The system that self_training and fixmatch start from."""
         return "mltl" if "mltl" in self.systems else "mono"
 
     @property
     def needs_unlabelled(self) -> bool:
-        return "self_training" in self.systems
+        return any(name in self.systems for name in ON_UNLABELLED)
 
     @cached_property
     def chosen_systems(self) -> dict[str, System]:
@@ -150,12 +92,12 @@ class LfmmiRecipe(GraphRecipe):
 
     @property
     def baseline(self) -> str:
-        others = self.chosen_systems.keys() - {self.teacher, "self_training", "continued"}
+        others = self.chosen_systems.keys() - {self.teacher, *ON_UNLABELLED, "continued"}
         return "continued" if self.needs_unlabelled and not others else "mono"
 
     def check_options(self) -> None:
         super().check_options()
-        without_sources = {"mono", "self_training", *(["mltl"] if self.shared_model else [])}
+        without_sources = {"mono", *ON_UNLABELLED, *(["mltl"] if self.shared_model else [])}
         for name in self.systems:
             has_sources = name in without_sources or len(self.named_corpora) > 1
             require(has_sources, f"the system {name} needs a second corpus; give --sources")
@@ -174,7 +116,7 @@ class LfmmiRecipe(GraphRecipe):
             *self.trainer_options.words,
             features=self.features_file,
             train=self.unsized_config,
-            overlay=[self.multitask_config, self.adapt_config],
+            overlay=[self.multitask_config, self.adapt_config, self.fixmatch_config],
             lang=self.lang_config,
             lm=self.lm_config,
             ivector=self.ivector_config,
@@ -182,6 +124,16 @@ class LfmmiRecipe(GraphRecipe):
             engine=self.engine,
         )
         self.add_local(CHECK_STEP, work)
+
+    def stage_graphs(self) -> None:
+        super().stage_graphs()
+        for corpora in (each.corpora for each in self.networks if each.has_one_head):
+            target, units = corpora[0], self.work.pooled_units(corpora[0])
+            own = [self.work.lang(corpus) / "units.json" for corpus in corpora]
+            self.add(f"pooled_units.{target}", lfmmi.pooled_units.planned(own, units))
+            for corpus in corpora:
+                lang = self.work.pooled_lang(target, corpus)
+                self.add_lang(f"pooled_lang.{target}.{corpus}", corpus, lang, units=units)
 
     def add_trainings(self) -> None:
         for run in self.seed_folders:
@@ -193,7 +145,7 @@ class LfmmiRecipe(GraphRecipe):
     stage_transfer = stage_adaptation = add_trainings
 
     def stage_self_training(self) -> None:
-        if self.needs_unlabelled:
+        if "self_training" in self.systems:
             for run in self.seed_folders:
                 self._add_pseudo_labels(run)
         self.add_trainings()
@@ -201,13 +153,14 @@ class LfmmiRecipe(GraphRecipe):
     def stage_decoding(self) -> None:
         for run in self.seed_folders:
             for system, target in self.scored:
-                if not (self.needs_unlabelled and system == self.teacher):  # decoded for labelling
+                is_decoded = "self_training" in self.systems and system == self.teacher
+                if not is_decoded:
                     self._add_decoding(run, system, target)
         self.add_whisper()
 
     def stage_results(self) -> None:
         self.stage_exports()
-        self.add_results(controls=[("self_training", "continued")] if self.needs_unlabelled else [])
+        self.add_results(controls=[(x, "continued") for x in ON_UNLABELLED if x in self.systems])
 
     def stage_exports(self) -> None:
         for run in self.seed_folders:
@@ -227,14 +180,18 @@ class LfmmiRecipe(GraphRecipe):
 
     def _add_training(self, run: SeedFolder, network: Network) -> None:
         start = network.start
-        lang = run.self_training_lang if network.has_pseudo_labels else self.work.lang
+        lang = run.self_training_lang if network.labels == "static" else self.work.lang
+        if network.has_one_head:
+            lang = partial(self.work.pooled_lang, network.corpora[0])
         weights = self.weight if len(network.corpora) > 1 else {}
-        # Both systems of that stage make as many updates as the speech with pseudo-labels fills.
+        # All systems of that stage make as many updates as the speech of both kinds fills.
         is_self_training = network.stage == "self_training"
         options = espnet_options(
             output_dir=str(run.training(network.name)),
             transfer_from=run.network(start.name) if isinstance(start, Network) else start,
-            epoch_of=run.self_training_lang(self.targets[0]) if is_self_training else None,
+            epoch_of=self.work.dump(self.targets[0]) if is_self_training else None,
+            fixmatch=network.labels == "renewed" or None,
+            one_head=network.has_one_head or None,
             engine=self.engine,
             seed=run.seed,
         )

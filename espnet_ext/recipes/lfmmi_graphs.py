@@ -158,7 +158,12 @@ class GraphRecipe(UnlabelledRecipe):
             self.add(f"graph.{target}", work)
 
     def add_lang(
-        self, name: str, corpus: str, output: Path, pseudo_labels: Path | None = None
+        self,
+        name: str,
+        corpus: str,
+        output: Path,
+        pseudo_labels: Path | None = None,
+        units: Path | None = None,
     ) -> None:
         work = lfmmi.lang.planned(
             self.lang_config,
@@ -168,6 +173,7 @@ class GraphRecipe(UnlabelledRecipe):
             output,
             lexicon=self.lexicon_of(corpus),
             pseudo_labels=pseudo_labels,
+            units=units,
         )
         self.add(name, work)
 

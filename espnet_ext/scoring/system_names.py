@@ -16,7 +16,12 @@ _MEANINGS = {
     "transfer_<source>": "An LF-MMI model of the corpus {source}, adapted to this corpus.",
     "mltl": "A multi-task model of all corpora, adapted to this corpus.",
     "mltl_olo": "A multi-task model of all the other corpora, adapted to this corpus.",
-    "continued": "The control for self_training: equal updates, on transcribed speech alone.",
+    "pooled": "A model of all corpora with one head for them all, adapted to this corpus.",
+    "fixmatch": (
+        "An LF-MMI model that learns to hear under heavy masks what a slow copy of itself hears "
+        "in untranscribed speech."
+    ),
+    "continued": "The control for untranscribed speech: equal updates, without that speech.",
     # lfmmi1 and fixmatch1
     "self_training": "A model trained further on its own transcripts of the untranscribed speech.",
     # fixmatch1

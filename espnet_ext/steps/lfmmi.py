@@ -16,13 +16,23 @@ def lang(
     *,
     lexicon: Input | None = None,
     pseudo_labels: Input | None = None,
+    units: Input | None = None,
 ) -> None:
-    """Build the units, the denominator graph and the numerator graphs."""
+    """Build the units, unless they are given, the denominator graph and the numerator graphs."""
     from espnet_ext.lfmmi.lang import LangConfig, write_lang
     from espnet_ext.text.cleaner import Cleaner
 
     settings = load(LangConfig, config)
-    write_lang(data, dump, lexicon, Cleaner.read(split), settings, output, pseudo_labels)
+    write_lang(data, dump, lexicon, Cleaner.read(split), settings, output, pseudo_labels, units)
+
+
+@step
+def pooled_units(units: Sequence[Input], output: Output) -> None:
+    """Write the first corpus's units, and one more for each phone that only the others have."""
+    from espnet_ext.lfmmi.units import Units
+
+    first, *others = map(Units.read, units)
+    first.with_phones(name for each in others for name in each.names).write(output)
 
 
 @step

@@ -24,7 +24,7 @@ from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.tasks.asr import AsrTask, tokens_and_features
 from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.training.ranks import is_first_rank
-from espnet_ext.training.streams import ZippedIterFactory
+from espnet_ext.training.streams import ZippedIterFactory, unlabelled_options
 from espnet_ext.training.tables import Table
 from espnet_ext.training.trainer import RecipeTrainer
 
@@ -95,12 +95,7 @@ class FixMatchTask(AsrTask):
         config = _config(args)
         if mode != "train" or not _has_unlabelled(args):
             return labelled
-        options = {
-            "data_path_and_name_and_type": args.unlabelled_data_path_and_name_and_type,
-            "shape_files": args.unlabelled_shape_file,
-            "batch_size": max(round(args.batch_size * config.unlabelled_ratio), 1),
-            "batch_bins": max(round(args.batch_bins * config.unlabelled_ratio), 1),
-        }
+        options = unlabelled_options(args, config.unlabelled_ratio)
         unlabelled = super().build_iter_factory(args, distributed_option, mode, options)
         streams = ZippedIterFactory(labelled, unlabelled, _UNLABELLED_NAMES)
         if config.prefix == "dynamic":

@@ -5,9 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
 from espnet2.asr.specaug.abs_specaug import AbsSpecAug
 from espnet2.train.class_choices import ClassChoices
 from espnet2.utils.nested_dict_action import NestedDictAction
+from espnet2.utils.types import str2bool
 
 from espnet_ext.config import build, require
 from espnet_ext.data.tables import read_table
@@ -15,6 +17,7 @@ from espnet_ext.features.interface import Features
 from espnet_ext.files import files_under, write_json
 from espnet_ext.lfmmi.corpus import TrainingCorpus, joined_tables
 from espnet_ext.lfmmi.engines import ENGINES
+from espnet_ext.lfmmi.fixmatch import TaughtModel, TeacherConfig
 from espnet_ext.lfmmi.frame_rate import subsampling
 from espnet_ext.lfmmi.model import LfmmiModel
 from espnet_ext.lfmmi.network import AcousticNetwork
@@ -25,9 +28,11 @@ from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.base import RecipeTask
 from espnet_ext.tasks.registry import ENCODERS
 from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
+from espnet_ext.training.streams import ZippedIterFactory, unlabelled_options
 from espnet_ext.training.transfer import Transfer
 
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
+_UNLABELLED_NAMES = {"speech": "unlabelled", "ivector": "unlabelled_ivector"}
 
 
 class LfmmiTask(RecipeTask):
@@ -42,9 +47,15 @@ class LfmmiTask(RecipeTask):
         group.add_argument("--engine", choices=ENGINES, default="native")
         group.add_argument("--transfer_from", help="A trained network or model folder")
         group.add_argument(
-            "--epoch_of", help="Take the updates of an epoch from this lang folder's utterances"
+            "--epoch_of", help="An epoch has the updates that this dump's training speech fills"
         )
-        for name in ("model_conf", "head_conf", "transfer_conf"):
+        group.add_argument(
+            "--fixmatch", type=str2bool, default=False, help="Also learn from untranscribed speech"
+        )
+        group.add_argument(
+            "--one_head", type=str2bool, default=False, help="All corpora share the first's head"
+        )
+        for name in ("model_conf", "head_conf", "transfer_conf", "fixmatch_conf"):
             group.add_argument(f"--{name}", action=NestedDictAction, default={})
         add_tuning_arguments(parser)
         for choices in cls.class_choices_list:
@@ -58,28 +69,50 @@ class LfmmiTask(RecipeTask):
 
     @classmethod
     def required_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
-        return "speech", "numerator", "corpus"
+        return ("speech",)
 
     @classmethod
     def optional_data_names(cls, train: bool = True, inference: bool = False) -> tuple[str, ...]:
-        return ("ivector",)
+        return "numerator", "corpus", "ivector"
 
     @classmethod
     def build_model(cls, args: argparse.Namespace) -> LfmmiModel:
         corpora = _corpora(args)
         network, objective, specaug, transfer = _parts_for(args, corpora)
         den_graphs = [corpus.den_graph() for corpus in corpora]
-        model = LfmmiModel(network, den_graphs, [c.weight for c in corpora], objective, specaug)
+        model_class = TaughtModel if args.fixmatch else LfmmiModel
+        model = model_class(network, den_graphs, [c.weight for c in corpora], objective, specaug)
         start_tuned_layers(args, network.preencoder)
         if args.transfer_from:
             copied = copy_layers(transfer, Path(args.transfer_from), network, corpora)
             model.lr_factors = transfer.learning_rate_factors(network, copied)
+        if isinstance(model, TaughtModel):
+            model.start_teacher(_teacher_config(args))
         return model
+
+    @classmethod
+    def build_optimizers(cls, args: argparse.Namespace, model: Any) -> list[torch.optim.Optimizer]:
+        (optimizer,) = super().build_optimizers(args, model)
+        if isinstance(model, TaughtModel):
+            optimizer.register_step_post_hook(lambda *_: model.update_teacher())
+        return [optimizer]
+
+    @classmethod
+    def build_iter_factory(
+        cls, args: argparse.Namespace, distributed_option: Any, mode: str, kwargs: Any = None
+    ) -> Any:
+        labelled = super().build_iter_factory(args, distributed_option, mode, kwargs)
+        if mode != "train" or not args.fixmatch:
+            return labelled
+        options = unlabelled_options(args, _teacher_config(args).unlabelled_ratio)
+        unlabelled = super().build_iter_factory(args, distributed_option, mode, options)
+        return ZippedIterFactory(labelled, unlabelled, _UNLABELLED_NAMES)
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: Features) -> None:
         network, _, _, transfer = _parts(args, features, 0, {"any": 2})
         transfer.learning_rate_factors(network, [])
+        _teacher_config(args)
         cls.check_optimizer(args, network)
 
     @classmethod
@@ -95,17 +128,20 @@ class LfmmiTask(RecipeTask):
             files = files_under(Path(args.transfer_from))
             data += [file for file in files if file.name != HEAD_UNITS_FILE]
         if args.epoch_of and not args.num_iters_per_epoch:
-            tables = (
-                Path(args.epoch_of, part, "numerators.scp") for part in ("train_sp", "unlabelled")
-            )
+            tables = (Path(args.epoch_of, part, "utt2spk") for part in ("train_sp", "unlabelled"))
             utterances = sum(len(read_table(table)) for table in tables)
             args.num_iters_per_epoch = max(utterances // args.batch_size, 1)
+        if args.fixmatch:
+            require(len(corpora) == 1, "untranscribed speech needs a single corpus")
+            data.append(Path(corpora[0].dump, "unlabelled"))
         shares = {corpus.name: corpus.weight for corpus in corpora}
         dropout = args.encoder_conf.get("dropout")
         cls.claim_output_dir(args, data, corpora[0].features(), corpora=shares, dropout=dropout)
         for mode, part in (("train", "train_sp"), ("valid", "dev")):
             joined = joined_tables(corpora, part)
             cls.set_data(args, mode, joined.tables, joined.shapes)
+        if args.fixmatch:
+            cls.set_data(args, "unlabelled", *corpora[0].untranscribed())
 
     @classmethod
     def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
@@ -125,10 +161,18 @@ def _corpora(args: argparse.Namespace) -> list[TrainingCorpus]:
     return corpora
 
 
+def _teacher_config(args: argparse.Namespace) -> TeacherConfig:
+    return build(TeacherConfig, args.fixmatch_conf, "fixmatch_conf")
+
+
 def _parts_for(
     args: argparse.Namespace, corpora: list[TrainingCorpus]
 ) -> tuple[AcousticNetwork, Objective, AbsSpecAug | None, Transfer]:
     sizes = {corpus.name: corpus.units().num_pdfs for corpus in corpora}
+    if args.one_head:
+        first = corpora[0]
+        require(all(x.units() == first.units() for x in corpora), "one_head needs shared units")
+        sizes = {first.name: sizes[first.name]}
     return _parts(args, corpora[0].features(), corpora[0].ivector_size(), sizes)
 
 

@@ -1,5 +1,7 @@
 """Two streams of data in each batch."""
 
+import argparse
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -43,8 +45,20 @@ class ZippedIterFactory(AbsIterFactory):
         return _Epoch(self.transform(self._joined(first, second)), len(first))
 
     def _joined(self, first: Iterable[Batch], second: Iterable[Batch]) -> Iterator[Batch]:
-        for (keys, batch), (_, other) in zip(first, second, strict=True):
+        # With shuffle_within_batch, ESPnet gives a few batches more or fewer than it is asked for.
+        endless = itertools.chain.from_iterable(itertools.repeat(second))
+        for (keys, batch), (_, other) in zip(first, endless, strict=False):
             for old, new in self.names.items():
                 if old in other:
                     batch[new], batch[f"{new}_lengths"] = other[old], other[f"{old}_lengths"]
             yield keys, batch
+
+
+def unlabelled_options(args: argparse.Namespace, ratio: float) -> dict[str, Any]:
+    """For ESPnet's loader: the unlabelled tables, in batches of `ratio` times the usual size."""
+    return {
+        "data_path_and_name_and_type": args.unlabelled_data_path_and_name_and_type,
+        "shape_files": args.unlabelled_shape_file,
+        "batch_size": max(round(args.batch_size * ratio), 1),
+        "batch_bins": max(round(args.batch_bins * ratio), 1),
+    }

@@ -10,11 +10,12 @@ from safetensors.torch import load_file
 
 from espnet_ext import Recognizer
 from espnet_ext.data.tables import read_table
+from espnet_ext.lfmmi.network import AcousticNetwork
 from espnet_ext.text.ngram import arpa_words
 from tests.commands import ROOT, failed, run, succeeded
 from tests.hub import write_whisper
 from tests.recipe import test_end_to_end, test_fixmatch
-from tests.speech import RATE, say, write_kaldi_dir
+from tests.speech import RATE, WORDS, say, write_kaldi_dir
 
 ON_AN_ENCODER = ["--pretrained=hub", "--pretrained-layers=2", "--tuned-layers=1"]
 
@@ -72,7 +73,7 @@ def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     assert list(rows) == ["mono", "self_training", "continued"]
     histories = (work / "exp" / name / "mine/train/history.json" for name in list(rows)[1:])
     updates = [json.loads(file.read_text())[-1]["train/total_count"] for file in histories]
-    assert updates == [3 * (110 // 8)] * 2 and all(x["wer"] < 15 for x in rows.values())
+    assert updates == [3 * (120 // 8)] * 2 and all(x["wer"] < 15 for x in rows.values())
     labels, truth = (read_table(work / name / "mine/text") for name in ("labels", "withheld"))
     assert (len(labels), len(truth)) == (30, 40)
     assert sum(truth[key] == text for key, text in labels.items()) > 24
@@ -84,6 +85,40 @@ def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     found = recognizer(samples, RATE, times=True)
     assert found.words == words
     assert [x.start for x in found.spans] == pytest.approx([x[0] for x in times], abs=0.15)
+
+
+def test_lfmmi_with_renewed_labels_and_with_one_head(folder):
+    write_kaldi_dir(folder / "helper", 40, 5, seed=7)
+    (folder / "capitals").write_text("".join(f"{x} {' '.join(x.upper())}\n" for x in WORDS[:2]))
+    options = ["--systems=pooled fixmatch", "--labelled-share=0.67", "--ivectors=utterance"]
+    options += ["--sources=helper", "--data=helper=helper", "--lexicon=helper=capitals"]
+    configs = {kind: text for kind, text in test_end_to_end.CONFIGS.items() if kind != "adapt"}
+    configs["fixmatch"] = (
+        "{max_epoch: 2, transfer_conf: {keep_head: true}, fixmatch_conf: {ema_decay: 0.9}}"
+    )
+    configs["train"] = configs["train"].replace("max_epoch: 4", "max_epoch: 8")
+    succeeded(recipe(folder, "lfmmi1", configs, *options))
+    rows, exp = results(folder), folder / "work/exp"
+    assert list(rows) == ["mono", "pooled", "fixmatch", "continued"]
+    assert all(row["wer"] < 15 for row in rows.values()), rows
+
+    own, shared = (
+        AcousticNetwork.load(exp / name / "mine/network") for name in ("pooled", "one_head")
+    )
+    assert shared.corpora == ["mine"]
+    assert shared.layout["num_pdfs"]["mine"] > own.layout["num_pdfs"]["mine"]
+
+    taught, control = (
+        json.loads((exp / name / "mine/train/history.json").read_text())[-1]
+        for name in ("fixmatch", "continued")
+    )
+    assert taught["train/total_count"] == control["train/total_count"] == 2 * (120 // 8)
+    assert "train/xent_unlabelled" in taught.keys() - control.keys()
+    weights = torch.load(exp / "fixmatch/mine/train/2epoch.pth")
+    name = "heads.0.output.weight"
+    start = AcousticNetwork.load(exp / "mono/mine/network").state_dict()[name]
+    moves = [(weights[f"{who}.{name}"] - start).norm() for who in ("teacher", "network")]
+    assert 0 < moves[0] < moves[1]
 
 
 def test_a_language_that_whisper_lacks_stops_the_run_in_stage_0(folder):
