@@ -24,6 +24,7 @@ from espnet_ext.tasks.registry import register_optimizers, register_schedulers
 from espnet_ext.training.checkpoints import write_history
 from espnet_ext.training.ranks import prepared_once
 from espnet_ext.training.resume import claim_folder
+from espnet_ext.training.streams import ZippedIterFactory
 from espnet_ext.training.tables import Table
 from espnet_ext.training.trainer import RecipeTrainer
 
@@ -132,6 +133,25 @@ class RecipeTask(AbsTask):
         triples = [(str(folder / name), name, kind) for name, (kind, _) in tables.items()]
         setattr(args, f"{mode}_data_path_and_name_and_type", triples)
         setattr(args, f"{mode}_shape_file", [str(folder / "shape")])
+
+    @classmethod
+    def with_unlabelled(
+        cls,
+        labelled: Any,
+        args: argparse.Namespace,
+        distributed_option: Any,
+        ratio: float,
+        names: Mapping[str, str],
+    ) -> ZippedIterFactory:
+        """Join each batch by an unlabelled one of `ratio` times its size, with these `names`."""
+        options = {
+            "data_path_and_name_and_type": args.unlabelled_data_path_and_name_and_type,
+            "shape_files": args.unlabelled_shape_file,
+            "batch_size": max(round(args.batch_size * ratio), 1),
+            "batch_bins": max(round(args.batch_bins * ratio), 1),
+        }
+        unlabelled = super().build_iter_factory(args, distributed_option, "train", options)
+        return ZippedIterFactory(labelled, unlabelled, names)
 
     @classmethod
     def train(cls, args: argparse.Namespace, folder: Path) -> None:

@@ -24,7 +24,6 @@ from espnet_ext.search.word_fusion import WordFusion
 from espnet_ext.tasks.asr import AsrTask, tokens_and_features
 from espnet_ext.text.ngram import BackoffLm
 from espnet_ext.training.ranks import is_first_rank
-from espnet_ext.training.streams import ZippedIterFactory, unlabelled_options
 from espnet_ext.training.tables import Table
 from espnet_ext.training.trainer import RecipeTrainer
 
@@ -95,9 +94,8 @@ class FixMatchTask(AsrTask):
         config = _config(args)
         if mode != "train" or not _has_unlabelled(args):
             return labelled
-        options = unlabelled_options(args, config.unlabelled_ratio)
-        unlabelled = super().build_iter_factory(args, distributed_option, mode, options)
-        streams = ZippedIterFactory(labelled, unlabelled, _UNLABELLED_NAMES)
+        ratio = config.unlabelled_ratio
+        streams = cls.with_unlabelled(labelled, args, distributed_option, ratio, _UNLABELLED_NAMES)
         if config.prefix == "dynamic":
             tokenizer, features = tokens_and_features(args)
             chain = None

@@ -28,7 +28,6 @@ from espnet_ext.tasks.augmentation import SPECAUG_CHOICES, build_specaug
 from espnet_ext.tasks.base import RecipeTask
 from espnet_ext.tasks.registry import ENCODERS
 from espnet_ext.tasks.tuning import add_tuning_arguments, start_tuned_layers
-from espnet_ext.training.streams import ZippedIterFactory, unlabelled_options
 from espnet_ext.training.transfer import Transfer
 
 _encoders = ClassChoices("encoder", ENCODERS, CnnTdnnfEncoder, default="cnn_tdnnf")
@@ -104,9 +103,8 @@ class LfmmiTask(RecipeTask):
         labelled = super().build_iter_factory(args, distributed_option, mode, kwargs)
         if mode != "train" or not args.fixmatch:
             return labelled
-        options = unlabelled_options(args, _teacher_config(args).unlabelled_ratio)
-        unlabelled = super().build_iter_factory(args, distributed_option, mode, options)
-        return ZippedIterFactory(labelled, unlabelled, _UNLABELLED_NAMES)
+        ratio = _teacher_config(args).unlabelled_ratio
+        return cls.with_unlabelled(labelled, args, distributed_option, ratio, _UNLABELLED_NAMES)
 
     @classmethod
     def check(cls, args: argparse.Namespace, features: Features) -> None:

@@ -124,7 +124,7 @@ class _WrittenEntries(Mapping[str, list[Pronunciation]]):
 
     def __init__(self, text: str) -> None:
         self._variants: dict[str, str] = {}  # a line for each
-        for line in filter(None, text.split("\n")):
+        for line in filter(None, text.replace("\t", " ").split("\n")):
             word, _, phones = line.partition(" ")
             earlier = self._variants.get(word)
             self._variants[word] = f"{earlier}\n{phones}" if earlier else phones

@@ -1,6 +1,5 @@
 """Two streams of data in each batch."""
 
-import argparse
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -52,13 +51,3 @@ class ZippedIterFactory(AbsIterFactory):
                 if old in other:
                     batch[new], batch[f"{new}_lengths"] = other[old], other[f"{old}_lengths"]
             yield keys, batch
-
-
-def unlabelled_options(args: argparse.Namespace, ratio: float) -> dict[str, Any]:
-    """For ESPnet's loader: the unlabelled tables, in batches of `ratio` times the usual size."""
-    return {
-        "data_path_and_name_and_type": args.unlabelled_data_path_and_name_and_type,
-        "shape_files": args.unlabelled_shape_file,
-        "batch_size": max(round(args.batch_size * ratio), 1),
-        "batch_bins": max(round(args.batch_bins * ratio), 1),
-    }
