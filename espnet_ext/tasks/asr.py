@@ -26,6 +26,7 @@ from espnet_ext.tasks.fine_tuning import (
     add_fine_tuning_arguments,
     any_tokenizer,
     check_kept_change,
+    kept_shares,
     layout_of,
     size_epochs,
     with_kept_change,
@@ -146,7 +147,7 @@ class AsrTask(LabelledTask):
     def save(cls, args: argparse.Namespace, weights: dict[str, Any], folder: Path) -> None:
         if args.kept_change:
             start = cls.build_model(args).state_dict()
-            weights = with_kept_change(weights, start, args.kept_change)
+            weights = with_kept_change(weights, start, kept_shares(args))
         network = _network(args)
         network.take_weights(weights)
         network.save(folder)

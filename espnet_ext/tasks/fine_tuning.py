@@ -36,6 +36,12 @@ def add_fine_tuning_arguments(parser: argparse.ArgumentParser) -> None:
         default={},
         help="For the encoder and the decoder, the share of training's change that is saved",
     )
+    parser.add_argument(
+        "--kept_change_updates",
+        type=int,
+        default=0,
+        help="A training with fewer updates keeps more of its change, as it forgets less",
+    )
 
 
 def check_kept_change(args: argparse.Namespace) -> None:
@@ -44,6 +50,15 @@ def check_kept_change(args: argparse.Namespace) -> None:
         require(is_pretrained, f"kept_change: '{part}' is not a pretrained encoder or decoder")
         is_share = isinstance(share, int | float) and 0 <= share <= 1
         require(is_share, f"kept_change: {part} must be a number from 0 to 1")
+
+
+def kept_shares(args: argparse.Namespace) -> dict[str, float]:
+    """They fall from 1 to those of `kept_change`, in step with the training's length."""
+    updates = (args.num_iters_per_epoch or math.inf) * args.max_epoch
+    if updates >= args.kept_change_updates:
+        return args.kept_change
+    reached = updates / args.kept_change_updates
+    return {part: 1 - (1 - share) * reached for part, share in args.kept_change.items()}
 
 
 def with_kept_change(

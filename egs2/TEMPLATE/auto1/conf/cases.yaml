@@ -3,6 +3,7 @@
 # Untrained Whisper gets most letters right. Part of the way back to it, the model forgets less.
 known_language:
   kept_change: {encoder: 0.75, decoder: 0.4}
+  kept_change_updates: 250
 
 # It gets most letters of the language wrong.
 new_language:
