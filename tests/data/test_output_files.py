@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import espnet_ext
-from espnet_ext.alignment.results import Alignment, Reading
+from espnet_ext.alignment.results import Reading
 from espnet_ext.cli import align, transcribe
 from espnet_ext.cli.output_files import OutputFiles
 from espnet_ext.errors import InputError
@@ -26,7 +26,8 @@ def loaded(monkeypatch):
             sample_rate=RATE,
             each=lambda audio, times: (Transcript(["ab"], []) for own in audio if list(own)),
             aligner=SimpleNamespace(
-                align=lambda blocks, _: Alignment.of(Reading([], len([*blocks])))
+                passage=str,
+                read_each=lambda found, _: (Reading([], len([*blocks])) for blocks, _ in found),
             ),
         )
 

@@ -11,7 +11,7 @@ from praatio import textgrid
 from pympi import Eaf
 
 from espnet_ext import recognizer
-from espnet_ext.alignment.results import Alignment, Reading, ReadWord
+from espnet_ext.alignment.results import Reading, ReadWord
 from espnet_ext.cli import align, transcribe
 from espnet_ext.data import segmenter
 from espnet_ext.data.sources import read_source
@@ -31,11 +31,13 @@ def model(monkeypatch, tmp_path):
         cued_words=lambda audio: [[CuedWord(WORDS[0], {})] for _ in audio],
     )
 
-    def align(blocks, text):
-        seconds = sum(map(len, blocks)) / RATE
-        return Alignment.of(Reading([ReadWord(text, "correct", text, WORDS[0], WORDS)], seconds))
+    def read_each(recordings, costs):
+        for blocks, text in recordings:
+            seconds = sum(map(len, blocks)) / RATE
+            yield Reading([ReadWord(text, "correct", text, WORDS[0], WORDS)], seconds)
 
-    monkeypatch.setattr(recognizer.Recognizer, "aligner", SimpleNamespace(align=align))
+    aligner = SimpleNamespace(passage=str, read_each=read_each)
+    monkeypatch.setattr(recognizer.Recognizer, "aligner", aligner)
     monkeypatch.setattr(recognizer, "read_manifest", lambda _: {"method": "lfmmi"})
     monkeypatch.setattr("espnet_ext.lfmmi.transcriber.LfmmiTranscriber", lambda *_: model)
     monkeypatch.setattr(segmenter, "speech_probabilities", lambda *_: np.ones(1))
