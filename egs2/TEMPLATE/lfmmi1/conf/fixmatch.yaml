@@ -9,7 +9,6 @@ specaug_conf:
   freq_width: 8
   time_masks_per_second: 2
   time_width: 16
-  warp: [0.9, 1.1]
   tempo: [0.85, 1.15]
 optim_conf:
   lr: 0.003
