@@ -73,7 +73,9 @@ def test_lfmmi_on_a_tuned_encoder_learns_from_untranscribed_speech(folder):
     assert list(rows) == ["mono", "self_training", "continued"]
     histories = (work / "exp" / name / "mine/train/history.json" for name in list(rows)[1:])
     updates = [json.loads(file.read_text())[-1]["train/total_count"] for file in histories]
-    assert updates == [3 * (120 // 8)] * 2 and all(x["wer"] < 15 for x in rows.values())
+    # ESPnet's reshuffling can give an epoch one batch more than it was asked for.
+    assert all(0 <= count - 3 * (120 // 8) <= 3 for count in updates)
+    assert all(x["wer"] < 15 for x in rows.values())
     labels, truth = (read_table(work / name / "mine/text") for name in ("labels", "withheld"))
     assert (len(labels), len(truth)) == (30, 40)
     assert sum(truth[key] == text for key, text in labels.items()) > 24
