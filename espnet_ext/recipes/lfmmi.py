@@ -112,11 +112,14 @@ class LfmmiRecipe(GraphRecipe):
             whisper = self.model_folder(self.pretrained, self.encoder_download)
             work = set_up.extract_decoder.planned(whisper, self.rescore, self.work.rescorer)
             self.add("extract_decoder", work)
+        overlays = [self.multitask_config, self.adapt_config]
+        if "fixmatch" in self.systems:  # its masks may not suit a user's own specaug
+            overlays.append(self.fixmatch_config)
         work = set_up.check_lfmmi.planned(
             *self.trainer_options.words,
             features=self.features_file,
             train=self.unsized_config,
-            overlay=[self.multitask_config, self.adapt_config, self.fixmatch_config],
+            overlay=overlays,
             lang=self.lang_config,
             lm=self.lm_config,
             ivector=self.ivector_config,
